@@ -1265,7 +1265,8 @@ type Bundle struct {
 	PhoneLinesJson string                 `protobuf:"bytes,7,opt,name=phone_lines_json,json=phoneLinesJson,proto3" json:"phone_lines_json,omitempty"` // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
 	ImportsJson    string                 `protobuf:"bytes,8,opt,name=imports_json,json=importsJson,proto3" json:"imports_json,omitempty"`            // Each has a `name`, `type` and `settings`, and the `origins` and `tools` that an export gives
 	ToolSearch     *BundledToolSearch     `protobuf:"bytes,9,opt,name=tool_search,json=toolSearch,proto3" json:"tool_search,omitempty"`
-	SuitesJson     string                 `protobuf:"bytes,10,opt,name=suites_json,json=suitesJson,proto3" json:"suites_json,omitempty"` // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
+	SuitesJson     string                 `protobuf:"bytes,10,opt,name=suites_json,json=suitesJson,proto3" json:"suites_json,omitempty"`          // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
+	SchedulesJson  string                 `protobuf:"bytes,11,opt,name=schedules_json,json=schedulesJson,proto3" json:"schedules_json,omitempty"` // Each is the body of its PUT with a `name`. A name that comes again has a `version` each time
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -1366,6 +1367,13 @@ func (x *Bundle) GetToolSearch() *BundledToolSearch {
 func (x *Bundle) GetSuitesJson() string {
 	if x != nil {
 		return x.SuitesJson
+	}
+	return ""
+}
+
+func (x *Bundle) GetSchedulesJson() string {
+	if x != nil {
+		return x.SchedulesJson
 	}
 	return ""
 }
@@ -6772,6 +6780,86 @@ func (*DeletePhoneLineResponse) Descriptor() ([]byte, []int) {
 	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{97}
 }
 
+type DeleteScheduleRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteScheduleRequest) Reset() {
+	*x = DeleteScheduleRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[98]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteScheduleRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteScheduleRequest) ProtoMessage() {}
+
+func (x *DeleteScheduleRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[98]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteScheduleRequest.ProtoReflect.Descriptor instead.
+func (*DeleteScheduleRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{98}
+}
+
+func (x *DeleteScheduleRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type DeleteScheduleResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteScheduleResponse) Reset() {
+	*x = DeleteScheduleResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[99]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteScheduleResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteScheduleResponse) ProtoMessage() {}
+
+func (x *DeleteScheduleResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[99]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteScheduleResponse.ProtoReflect.Descriptor instead.
+func (*DeleteScheduleResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{99}
+}
+
 type DeleteSecretRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -6781,7 +6869,7 @@ type DeleteSecretRequest struct {
 
 func (x *DeleteSecretRequest) Reset() {
 	*x = DeleteSecretRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[98]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[100]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6793,7 +6881,7 @@ func (x *DeleteSecretRequest) String() string {
 func (*DeleteSecretRequest) ProtoMessage() {}
 
 func (x *DeleteSecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[98]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[100]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6806,7 +6894,7 @@ func (x *DeleteSecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSecretRequest.ProtoReflect.Descriptor instead.
 func (*DeleteSecretRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{98}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{100}
 }
 
 func (x *DeleteSecretRequest) GetName() string {
@@ -6824,7 +6912,7 @@ type DeleteSecretResponse struct {
 
 func (x *DeleteSecretResponse) Reset() {
 	*x = DeleteSecretResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[99]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[101]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6836,7 +6924,7 @@ func (x *DeleteSecretResponse) String() string {
 func (*DeleteSecretResponse) ProtoMessage() {}
 
 func (x *DeleteSecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[99]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[101]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6849,7 +6937,7 @@ func (x *DeleteSecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSecretResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSecretResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{99}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{101}
 }
 
 type DeleteSubscriptionRequest struct {
@@ -6861,7 +6949,7 @@ type DeleteSubscriptionRequest struct {
 
 func (x *DeleteSubscriptionRequest) Reset() {
 	*x = DeleteSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[100]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[102]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6873,7 +6961,7 @@ func (x *DeleteSubscriptionRequest) String() string {
 func (*DeleteSubscriptionRequest) ProtoMessage() {}
 
 func (x *DeleteSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[100]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[102]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6886,7 +6974,7 @@ func (x *DeleteSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*DeleteSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{100}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{102}
 }
 
 func (x *DeleteSubscriptionRequest) GetId() string {
@@ -6904,7 +6992,7 @@ type DeleteSubscriptionResponse struct {
 
 func (x *DeleteSubscriptionResponse) Reset() {
 	*x = DeleteSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[101]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[103]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6916,7 +7004,7 @@ func (x *DeleteSubscriptionResponse) String() string {
 func (*DeleteSubscriptionResponse) ProtoMessage() {}
 
 func (x *DeleteSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[101]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[103]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6929,7 +7017,7 @@ func (x *DeleteSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{101}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{103}
 }
 
 type DeleteSuiteRequest struct {
@@ -6941,7 +7029,7 @@ type DeleteSuiteRequest struct {
 
 func (x *DeleteSuiteRequest) Reset() {
 	*x = DeleteSuiteRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[102]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[104]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6953,7 +7041,7 @@ func (x *DeleteSuiteRequest) String() string {
 func (*DeleteSuiteRequest) ProtoMessage() {}
 
 func (x *DeleteSuiteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[102]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[104]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6966,7 +7054,7 @@ func (x *DeleteSuiteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSuiteRequest.ProtoReflect.Descriptor instead.
 func (*DeleteSuiteRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{102}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{104}
 }
 
 func (x *DeleteSuiteRequest) GetName() string {
@@ -6984,7 +7072,7 @@ type DeleteSuiteResponse struct {
 
 func (x *DeleteSuiteResponse) Reset() {
 	*x = DeleteSuiteResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[103]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[105]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6996,7 +7084,7 @@ func (x *DeleteSuiteResponse) String() string {
 func (*DeleteSuiteResponse) ProtoMessage() {}
 
 func (x *DeleteSuiteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[103]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[105]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7009,7 +7097,7 @@ func (x *DeleteSuiteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSuiteResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSuiteResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{103}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{105}
 }
 
 type DeleteTenantRequest struct {
@@ -7021,7 +7109,7 @@ type DeleteTenantRequest struct {
 
 func (x *DeleteTenantRequest) Reset() {
 	*x = DeleteTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[104]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[106]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7033,7 +7121,7 @@ func (x *DeleteTenantRequest) String() string {
 func (*DeleteTenantRequest) ProtoMessage() {}
 
 func (x *DeleteTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[104]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[106]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7046,7 +7134,7 @@ func (x *DeleteTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteTenantRequest.ProtoReflect.Descriptor instead.
 func (*DeleteTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{104}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{106}
 }
 
 func (x *DeleteTenantRequest) GetId() string {
@@ -7064,7 +7152,7 @@ type DeleteTenantResponse struct {
 
 func (x *DeleteTenantResponse) Reset() {
 	*x = DeleteTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[105]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[107]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7076,7 +7164,7 @@ func (x *DeleteTenantResponse) String() string {
 func (*DeleteTenantResponse) ProtoMessage() {}
 
 func (x *DeleteTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[105]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[107]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7089,7 +7177,7 @@ func (x *DeleteTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteTenantResponse.ProtoReflect.Descriptor instead.
 func (*DeleteTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{105}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{107}
 }
 
 type DeleteToolRequest struct {
@@ -7101,7 +7189,7 @@ type DeleteToolRequest struct {
 
 func (x *DeleteToolRequest) Reset() {
 	*x = DeleteToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[106]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[108]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7113,7 +7201,7 @@ func (x *DeleteToolRequest) String() string {
 func (*DeleteToolRequest) ProtoMessage() {}
 
 func (x *DeleteToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[106]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[108]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7126,7 +7214,7 @@ func (x *DeleteToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteToolRequest.ProtoReflect.Descriptor instead.
 func (*DeleteToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{106}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{108}
 }
 
 func (x *DeleteToolRequest) GetName() string {
@@ -7144,7 +7232,7 @@ type DeleteToolResponse struct {
 
 func (x *DeleteToolResponse) Reset() {
 	*x = DeleteToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[107]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[109]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7156,7 +7244,7 @@ func (x *DeleteToolResponse) String() string {
 func (*DeleteToolResponse) ProtoMessage() {}
 
 func (x *DeleteToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[107]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[109]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7169,7 +7257,7 @@ func (x *DeleteToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteToolResponse.ProtoReflect.Descriptor instead.
 func (*DeleteToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{107}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{109}
 }
 
 type DeleteUserRequest struct {
@@ -7181,7 +7269,7 @@ type DeleteUserRequest struct {
 
 func (x *DeleteUserRequest) Reset() {
 	*x = DeleteUserRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[108]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[110]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7193,7 +7281,7 @@ func (x *DeleteUserRequest) String() string {
 func (*DeleteUserRequest) ProtoMessage() {}
 
 func (x *DeleteUserRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[108]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[110]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7206,7 +7294,7 @@ func (x *DeleteUserRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteUserRequest.ProtoReflect.Descriptor instead.
 func (*DeleteUserRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{108}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{110}
 }
 
 func (x *DeleteUserRequest) GetId() string {
@@ -7224,7 +7312,7 @@ type DeleteUserResponse struct {
 
 func (x *DeleteUserResponse) Reset() {
 	*x = DeleteUserResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[109]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[111]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7236,7 +7324,7 @@ func (x *DeleteUserResponse) String() string {
 func (*DeleteUserResponse) ProtoMessage() {}
 
 func (x *DeleteUserResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[109]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[111]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7249,7 +7337,7 @@ func (x *DeleteUserResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteUserResponse.ProtoReflect.Descriptor instead.
 func (*DeleteUserResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{109}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{111}
 }
 
 type DeleteWorkflowRequest struct {
@@ -7261,7 +7349,7 @@ type DeleteWorkflowRequest struct {
 
 func (x *DeleteWorkflowRequest) Reset() {
 	*x = DeleteWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[110]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[112]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7273,7 +7361,7 @@ func (x *DeleteWorkflowRequest) String() string {
 func (*DeleteWorkflowRequest) ProtoMessage() {}
 
 func (x *DeleteWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[110]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[112]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7286,7 +7374,7 @@ func (x *DeleteWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*DeleteWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{110}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{112}
 }
 
 func (x *DeleteWorkflowRequest) GetName() string {
@@ -7304,7 +7392,7 @@ type DeleteWorkflowResponse struct {
 
 func (x *DeleteWorkflowResponse) Reset() {
 	*x = DeleteWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[111]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[113]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7316,7 +7404,7 @@ func (x *DeleteWorkflowResponse) String() string {
 func (*DeleteWorkflowResponse) ProtoMessage() {}
 
 func (x *DeleteWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[111]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[113]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7329,7 +7417,7 @@ func (x *DeleteWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*DeleteWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{111}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{113}
 }
 
 type Difference struct {
@@ -7343,7 +7431,7 @@ type Difference struct {
 
 func (x *Difference) Reset() {
 	*x = Difference{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[112]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[114]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7355,7 +7443,7 @@ func (x *Difference) String() string {
 func (*Difference) ProtoMessage() {}
 
 func (x *Difference) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[112]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[114]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7368,7 +7456,7 @@ func (x *Difference) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Difference.ProtoReflect.Descriptor instead.
 func (*Difference) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{112}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{114}
 }
 
 func (x *Difference) GetField() string {
@@ -7403,7 +7491,7 @@ type DownloadFileRequest struct {
 
 func (x *DownloadFileRequest) Reset() {
 	*x = DownloadFileRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[113]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[115]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7415,7 +7503,7 @@ func (x *DownloadFileRequest) String() string {
 func (*DownloadFileRequest) ProtoMessage() {}
 
 func (x *DownloadFileRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[113]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[115]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7428,7 +7516,7 @@ func (x *DownloadFileRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DownloadFileRequest.ProtoReflect.Descriptor instead.
 func (*DownloadFileRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{113}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{115}
 }
 
 func (x *DownloadFileRequest) GetId() string {
@@ -7461,7 +7549,7 @@ type DownloadFileResponse struct {
 
 func (x *DownloadFileResponse) Reset() {
 	*x = DownloadFileResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[114]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[116]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7473,7 +7561,7 @@ func (x *DownloadFileResponse) String() string {
 func (*DownloadFileResponse) ProtoMessage() {}
 
 func (x *DownloadFileResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[114]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[116]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7486,7 +7574,7 @@ func (x *DownloadFileResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DownloadFileResponse.ProtoReflect.Descriptor instead.
 func (*DownloadFileResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{114}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{116}
 }
 
 func (x *DownloadFileResponse) GetFileContent() *FileContent {
@@ -7509,7 +7597,7 @@ type DraftedTool struct {
 
 func (x *DraftedTool) Reset() {
 	*x = DraftedTool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[115]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[117]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7521,7 +7609,7 @@ func (x *DraftedTool) String() string {
 func (*DraftedTool) ProtoMessage() {}
 
 func (x *DraftedTool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[115]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[117]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7534,7 +7622,7 @@ func (x *DraftedTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DraftedTool.ProtoReflect.Descriptor instead.
 func (*DraftedTool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{115}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{117}
 }
 
 func (x *DraftedTool) GetName() string {
@@ -7581,7 +7669,7 @@ type DraftedToolMock struct {
 
 func (x *DraftedToolMock) Reset() {
 	*x = DraftedToolMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[116]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[118]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7593,7 +7681,7 @@ func (x *DraftedToolMock) String() string {
 func (*DraftedToolMock) ProtoMessage() {}
 
 func (x *DraftedToolMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[116]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[118]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7606,7 +7694,7 @@ func (x *DraftedToolMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DraftedToolMock.ProtoReflect.Descriptor instead.
 func (*DraftedToolMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{116}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{118}
 }
 
 func (x *DraftedToolMock) GetOutputJson() string {
@@ -7627,7 +7715,7 @@ type Edge struct {
 
 func (x *Edge) Reset() {
 	*x = Edge{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[117]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[119]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7639,7 +7727,7 @@ func (x *Edge) String() string {
 func (*Edge) ProtoMessage() {}
 
 func (x *Edge) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[117]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[119]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7652,7 +7740,7 @@ func (x *Edge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Edge.ProtoReflect.Descriptor instead.
 func (*Edge) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{117}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{119}
 }
 
 func (x *Edge) GetTo() string {
@@ -7687,7 +7775,7 @@ type EmbeddingProgress struct {
 
 func (x *EmbeddingProgress) Reset() {
 	*x = EmbeddingProgress{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[118]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[120]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7699,7 +7787,7 @@ func (x *EmbeddingProgress) String() string {
 func (*EmbeddingProgress) ProtoMessage() {}
 
 func (x *EmbeddingProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[118]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[120]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7712,7 +7800,7 @@ func (x *EmbeddingProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EmbeddingProgress.ProtoReflect.Descriptor instead.
 func (*EmbeddingProgress) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{118}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{120}
 }
 
 func (x *EmbeddingProgress) GetDone() int64 {
@@ -7751,7 +7839,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[119]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7763,7 +7851,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[119]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7776,7 +7864,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{119}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{121}
 }
 
 func (x *Event) GetId() int64 {
@@ -7841,7 +7929,7 @@ type Expectation struct {
 
 func (x *Expectation) Reset() {
 	*x = Expectation{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[120]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7853,7 +7941,7 @@ func (x *Expectation) String() string {
 func (*Expectation) ProtoMessage() {}
 
 func (x *Expectation) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[120]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7866,7 +7954,7 @@ func (x *Expectation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expectation.ProtoReflect.Descriptor instead.
 func (*Expectation) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{120}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{122}
 }
 
 func (x *Expectation) GetCallsJson() string {
@@ -7912,7 +8000,7 @@ type ExportBundleRequest struct {
 
 func (x *ExportBundleRequest) Reset() {
 	*x = ExportBundleRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7924,7 +8012,7 @@ func (x *ExportBundleRequest) String() string {
 func (*ExportBundleRequest) ProtoMessage() {}
 
 func (x *ExportBundleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[121]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7937,7 +8025,7 @@ func (x *ExportBundleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportBundleRequest.ProtoReflect.Descriptor instead.
 func (*ExportBundleRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{121}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{123}
 }
 
 type ExportBundleResponse struct {
@@ -7949,7 +8037,7 @@ type ExportBundleResponse struct {
 
 func (x *ExportBundleResponse) Reset() {
 	*x = ExportBundleResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7961,7 +8049,7 @@ func (x *ExportBundleResponse) String() string {
 func (*ExportBundleResponse) ProtoMessage() {}
 
 func (x *ExportBundleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[122]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7974,7 +8062,7 @@ func (x *ExportBundleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportBundleResponse.ProtoReflect.Descriptor instead.
 func (*ExportBundleResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{122}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{124}
 }
 
 func (x *ExportBundleResponse) GetBundle() *Bundle {
@@ -7994,7 +8082,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8006,7 +8094,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[123]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8019,7 +8107,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{123}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{125}
 }
 
 func (x *Failure) GetCode() string {
@@ -8049,7 +8137,7 @@ type FeeLine struct {
 
 func (x *FeeLine) Reset() {
 	*x = FeeLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8061,7 +8149,7 @@ func (x *FeeLine) String() string {
 func (*FeeLine) ProtoMessage() {}
 
 func (x *FeeLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[124]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8074,7 +8162,7 @@ func (x *FeeLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FeeLine.ProtoReflect.Descriptor instead.
 func (*FeeLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{124}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{126}
 }
 
 func (x *FeeLine) GetPlan() string {
@@ -8123,7 +8211,7 @@ type FileContent struct {
 
 func (x *FileContent) Reset() {
 	*x = FileContent{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8135,7 +8223,7 @@ func (x *FileContent) String() string {
 func (*FileContent) ProtoMessage() {}
 
 func (x *FileContent) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[125]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8148,7 +8236,7 @@ func (x *FileContent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FileContent.ProtoReflect.Descriptor instead.
 func (*FileContent) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{125}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{127}
 }
 
 func (x *FileContent) GetFile() *StoredFile {
@@ -8183,7 +8271,7 @@ type FileUsage struct {
 
 func (x *FileUsage) Reset() {
 	*x = FileUsage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8195,7 +8283,7 @@ func (x *FileUsage) String() string {
 func (*FileUsage) ProtoMessage() {}
 
 func (x *FileUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[126]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8208,7 +8296,7 @@ func (x *FileUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FileUsage.ProtoReflect.Descriptor instead.
 func (*FileUsage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{126}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{128}
 }
 
 func (x *FileUsage) GetFiles() int64 {
@@ -8242,7 +8330,7 @@ type FollowConversationRequest struct {
 
 func (x *FollowConversationRequest) Reset() {
 	*x = FollowConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8254,7 +8342,7 @@ func (x *FollowConversationRequest) String() string {
 func (*FollowConversationRequest) ProtoMessage() {}
 
 func (x *FollowConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[127]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8267,7 +8355,7 @@ func (x *FollowConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FollowConversationRequest.ProtoReflect.Descriptor instead.
 func (*FollowConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{127}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{129}
 }
 
 func (x *FollowConversationRequest) GetId() string {
@@ -8293,7 +8381,7 @@ type FollowConversationResponse struct {
 
 func (x *FollowConversationResponse) Reset() {
 	*x = FollowConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8305,7 +8393,7 @@ func (x *FollowConversationResponse) String() string {
 func (*FollowConversationResponse) ProtoMessage() {}
 
 func (x *FollowConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[128]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8318,7 +8406,7 @@ func (x *FollowConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FollowConversationResponse.ProtoReflect.Descriptor instead.
 func (*FollowConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{128}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{130}
 }
 
 func (x *FollowConversationResponse) GetEvent() *Event {
@@ -8338,7 +8426,7 @@ type ForkConversationRequest struct {
 
 func (x *ForkConversationRequest) Reset() {
 	*x = ForkConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8350,7 +8438,7 @@ func (x *ForkConversationRequest) String() string {
 func (*ForkConversationRequest) ProtoMessage() {}
 
 func (x *ForkConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8363,7 +8451,7 @@ func (x *ForkConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForkConversationRequest.ProtoReflect.Descriptor instead.
 func (*ForkConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{129}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{131}
 }
 
 func (x *ForkConversationRequest) GetId() string {
@@ -8389,7 +8477,7 @@ type ForkConversationResponse struct {
 
 func (x *ForkConversationResponse) Reset() {
 	*x = ForkConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8401,7 +8489,7 @@ func (x *ForkConversationResponse) String() string {
 func (*ForkConversationResponse) ProtoMessage() {}
 
 func (x *ForkConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8414,7 +8502,7 @@ func (x *ForkConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForkConversationResponse.ProtoReflect.Descriptor instead.
 func (*ForkConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{130}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{132}
 }
 
 func (x *ForkConversationResponse) GetConversation() *Conversation {
@@ -8432,7 +8520,7 @@ type GetAccountRequest struct {
 
 func (x *GetAccountRequest) Reset() {
 	*x = GetAccountRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8444,7 +8532,7 @@ func (x *GetAccountRequest) String() string {
 func (*GetAccountRequest) ProtoMessage() {}
 
 func (x *GetAccountRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8457,7 +8545,7 @@ func (x *GetAccountRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccountRequest.ProtoReflect.Descriptor instead.
 func (*GetAccountRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{131}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{133}
 }
 
 type GetAccountResponse struct {
@@ -8469,7 +8557,7 @@ type GetAccountResponse struct {
 
 func (x *GetAccountResponse) Reset() {
 	*x = GetAccountResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8481,7 +8569,7 @@ func (x *GetAccountResponse) String() string {
 func (*GetAccountResponse) ProtoMessage() {}
 
 func (x *GetAccountResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8494,7 +8582,7 @@ func (x *GetAccountResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccountResponse.ProtoReflect.Descriptor instead.
 func (*GetAccountResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{132}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{134}
 }
 
 func (x *GetAccountResponse) GetAccount() *Account {
@@ -8514,7 +8602,7 @@ type GetAgentRequest struct {
 
 func (x *GetAgentRequest) Reset() {
 	*x = GetAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8526,7 +8614,7 @@ func (x *GetAgentRequest) String() string {
 func (*GetAgentRequest) ProtoMessage() {}
 
 func (x *GetAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8539,7 +8627,7 @@ func (x *GetAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentRequest.ProtoReflect.Descriptor instead.
 func (*GetAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{133}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{135}
 }
 
 func (x *GetAgentRequest) GetName() string {
@@ -8565,7 +8653,7 @@ type GetAgentResponse struct {
 
 func (x *GetAgentResponse) Reset() {
 	*x = GetAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8577,7 +8665,7 @@ func (x *GetAgentResponse) String() string {
 func (*GetAgentResponse) ProtoMessage() {}
 
 func (x *GetAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8590,7 +8678,7 @@ func (x *GetAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentResponse.ProtoReflect.Descriptor instead.
 func (*GetAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{134}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{136}
 }
 
 func (x *GetAgentResponse) GetAgent() *Agent {
@@ -8610,7 +8698,7 @@ type GetAgentVersionRequest struct {
 
 func (x *GetAgentVersionRequest) Reset() {
 	*x = GetAgentVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8622,7 +8710,7 @@ func (x *GetAgentVersionRequest) String() string {
 func (*GetAgentVersionRequest) ProtoMessage() {}
 
 func (x *GetAgentVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8635,7 +8723,7 @@ func (x *GetAgentVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetAgentVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{135}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{137}
 }
 
 func (x *GetAgentVersionRequest) GetName() string {
@@ -8661,7 +8749,7 @@ type GetAgentVersionResponse struct {
 
 func (x *GetAgentVersionResponse) Reset() {
 	*x = GetAgentVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8673,7 +8761,7 @@ func (x *GetAgentVersionResponse) String() string {
 func (*GetAgentVersionResponse) ProtoMessage() {}
 
 func (x *GetAgentVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8686,7 +8774,7 @@ func (x *GetAgentVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetAgentVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{136}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{138}
 }
 
 func (x *GetAgentVersionResponse) GetAgent() *Agent {
@@ -8711,7 +8799,7 @@ type GetAuditCsvRequest struct {
 
 func (x *GetAuditCsvRequest) Reset() {
 	*x = GetAuditCsvRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8723,7 +8811,7 @@ func (x *GetAuditCsvRequest) String() string {
 func (*GetAuditCsvRequest) ProtoMessage() {}
 
 func (x *GetAuditCsvRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8736,7 +8824,7 @@ func (x *GetAuditCsvRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAuditCsvRequest.ProtoReflect.Descriptor instead.
 func (*GetAuditCsvRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{137}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{139}
 }
 
 func (x *GetAuditCsvRequest) GetAction() string {
@@ -8797,7 +8885,7 @@ type GetAuditCsvResponse struct {
 
 func (x *GetAuditCsvResponse) Reset() {
 	*x = GetAuditCsvResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8809,7 +8897,7 @@ func (x *GetAuditCsvResponse) String() string {
 func (*GetAuditCsvResponse) ProtoMessage() {}
 
 func (x *GetAuditCsvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8822,7 +8910,7 @@ func (x *GetAuditCsvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAuditCsvResponse.ProtoReflect.Descriptor instead.
 func (*GetAuditCsvResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{138}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{140}
 }
 
 func (x *GetAuditCsvResponse) GetTextFile() *TextFile {
@@ -8841,7 +8929,7 @@ type GetCallRequest struct {
 
 func (x *GetCallRequest) Reset() {
 	*x = GetCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8853,7 +8941,7 @@ func (x *GetCallRequest) String() string {
 func (*GetCallRequest) ProtoMessage() {}
 
 func (x *GetCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8866,7 +8954,7 @@ func (x *GetCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallRequest.ProtoReflect.Descriptor instead.
 func (*GetCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{139}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{141}
 }
 
 func (x *GetCallRequest) GetId() string {
@@ -8885,7 +8973,7 @@ type GetCallResponse struct {
 
 func (x *GetCallResponse) Reset() {
 	*x = GetCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8897,7 +8985,7 @@ func (x *GetCallResponse) String() string {
 func (*GetCallResponse) ProtoMessage() {}
 
 func (x *GetCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8910,7 +8998,7 @@ func (x *GetCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallResponse.ProtoReflect.Descriptor instead.
 func (*GetCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{140}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{142}
 }
 
 func (x *GetCallResponse) GetCall() *Call {
@@ -8929,7 +9017,7 @@ type GetConnectorRequest struct {
 
 func (x *GetConnectorRequest) Reset() {
 	*x = GetConnectorRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8941,7 +9029,7 @@ func (x *GetConnectorRequest) String() string {
 func (*GetConnectorRequest) ProtoMessage() {}
 
 func (x *GetConnectorRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8954,7 +9042,7 @@ func (x *GetConnectorRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorRequest.ProtoReflect.Descriptor instead.
 func (*GetConnectorRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{141}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{143}
 }
 
 func (x *GetConnectorRequest) GetName() string {
@@ -8973,7 +9061,7 @@ type GetConnectorResponse struct {
 
 func (x *GetConnectorResponse) Reset() {
 	*x = GetConnectorResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8985,7 +9073,7 @@ func (x *GetConnectorResponse) String() string {
 func (*GetConnectorResponse) ProtoMessage() {}
 
 func (x *GetConnectorResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8998,7 +9086,7 @@ func (x *GetConnectorResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorResponse.ProtoReflect.Descriptor instead.
 func (*GetConnectorResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{142}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{144}
 }
 
 func (x *GetConnectorResponse) GetConnector() *Connector {
@@ -9018,7 +9106,7 @@ type GetConnectorVersionRequest struct {
 
 func (x *GetConnectorVersionRequest) Reset() {
 	*x = GetConnectorVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9030,7 +9118,7 @@ func (x *GetConnectorVersionRequest) String() string {
 func (*GetConnectorVersionRequest) ProtoMessage() {}
 
 func (x *GetConnectorVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9043,7 +9131,7 @@ func (x *GetConnectorVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetConnectorVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{143}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{145}
 }
 
 func (x *GetConnectorVersionRequest) GetName() string {
@@ -9069,7 +9157,7 @@ type GetConnectorVersionResponse struct {
 
 func (x *GetConnectorVersionResponse) Reset() {
 	*x = GetConnectorVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9081,7 +9169,7 @@ func (x *GetConnectorVersionResponse) String() string {
 func (*GetConnectorVersionResponse) ProtoMessage() {}
 
 func (x *GetConnectorVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9094,7 +9182,7 @@ func (x *GetConnectorVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetConnectorVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{144}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{146}
 }
 
 func (x *GetConnectorVersionResponse) GetConnector() *Connector {
@@ -9113,7 +9201,7 @@ type GetConversationRequest struct {
 
 func (x *GetConversationRequest) Reset() {
 	*x = GetConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9125,7 +9213,7 @@ func (x *GetConversationRequest) String() string {
 func (*GetConversationRequest) ProtoMessage() {}
 
 func (x *GetConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9138,7 +9226,7 @@ func (x *GetConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConversationRequest.ProtoReflect.Descriptor instead.
 func (*GetConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{145}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{147}
 }
 
 func (x *GetConversationRequest) GetId() string {
@@ -9157,7 +9245,7 @@ type GetConversationResponse struct {
 
 func (x *GetConversationResponse) Reset() {
 	*x = GetConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9169,7 +9257,7 @@ func (x *GetConversationResponse) String() string {
 func (*GetConversationResponse) ProtoMessage() {}
 
 func (x *GetConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9182,7 +9270,7 @@ func (x *GetConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConversationResponse.ProtoReflect.Descriptor instead.
 func (*GetConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{146}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{148}
 }
 
 func (x *GetConversationResponse) GetConversation() *Conversation {
@@ -9203,7 +9291,7 @@ type GetFileContentRequest struct {
 
 func (x *GetFileContentRequest) Reset() {
 	*x = GetFileContentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9215,7 +9303,7 @@ func (x *GetFileContentRequest) String() string {
 func (*GetFileContentRequest) ProtoMessage() {}
 
 func (x *GetFileContentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9228,7 +9316,7 @@ func (x *GetFileContentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileContentRequest.ProtoReflect.Descriptor instead.
 func (*GetFileContentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{147}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{149}
 }
 
 func (x *GetFileContentRequest) GetId() string {
@@ -9261,7 +9349,7 @@ type GetFileContentResponse struct {
 
 func (x *GetFileContentResponse) Reset() {
 	*x = GetFileContentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9273,7 +9361,7 @@ func (x *GetFileContentResponse) String() string {
 func (*GetFileContentResponse) ProtoMessage() {}
 
 func (x *GetFileContentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9286,7 +9374,7 @@ func (x *GetFileContentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileContentResponse.ProtoReflect.Descriptor instead.
 func (*GetFileContentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{148}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{150}
 }
 
 func (x *GetFileContentResponse) GetFileContent() *FileContent {
@@ -9305,7 +9393,7 @@ type GetFileRequest struct {
 
 func (x *GetFileRequest) Reset() {
 	*x = GetFileRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9317,7 +9405,7 @@ func (x *GetFileRequest) String() string {
 func (*GetFileRequest) ProtoMessage() {}
 
 func (x *GetFileRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9330,7 +9418,7 @@ func (x *GetFileRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileRequest.ProtoReflect.Descriptor instead.
 func (*GetFileRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{149}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{151}
 }
 
 func (x *GetFileRequest) GetId() string {
@@ -9349,7 +9437,7 @@ type GetFileResponse struct {
 
 func (x *GetFileResponse) Reset() {
 	*x = GetFileResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9361,7 +9449,7 @@ func (x *GetFileResponse) String() string {
 func (*GetFileResponse) ProtoMessage() {}
 
 func (x *GetFileResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9374,7 +9462,7 @@ func (x *GetFileResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileResponse.ProtoReflect.Descriptor instead.
 func (*GetFileResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{150}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{152}
 }
 
 func (x *GetFileResponse) GetStoredFile() *StoredFile {
@@ -9393,7 +9481,7 @@ type GetFileUsageRequest struct {
 
 func (x *GetFileUsageRequest) Reset() {
 	*x = GetFileUsageRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9405,7 +9493,7 @@ func (x *GetFileUsageRequest) String() string {
 func (*GetFileUsageRequest) ProtoMessage() {}
 
 func (x *GetFileUsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9418,7 +9506,7 @@ func (x *GetFileUsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileUsageRequest.ProtoReflect.Descriptor instead.
 func (*GetFileUsageRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{151}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{153}
 }
 
 func (x *GetFileUsageRequest) GetUser() string {
@@ -9437,7 +9525,7 @@ type GetFileUsageResponse struct {
 
 func (x *GetFileUsageResponse) Reset() {
 	*x = GetFileUsageResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9449,7 +9537,7 @@ func (x *GetFileUsageResponse) String() string {
 func (*GetFileUsageResponse) ProtoMessage() {}
 
 func (x *GetFileUsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9462,7 +9550,7 @@ func (x *GetFileUsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileUsageResponse.ProtoReflect.Descriptor instead.
 func (*GetFileUsageResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{152}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{154}
 }
 
 func (x *GetFileUsageResponse) GetFileUsage() *FileUsage {
@@ -9481,7 +9569,7 @@ type GetImportRequest struct {
 
 func (x *GetImportRequest) Reset() {
 	*x = GetImportRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9493,7 +9581,7 @@ func (x *GetImportRequest) String() string {
 func (*GetImportRequest) ProtoMessage() {}
 
 func (x *GetImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9506,7 +9594,7 @@ func (x *GetImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetImportRequest.ProtoReflect.Descriptor instead.
 func (*GetImportRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{153}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{155}
 }
 
 func (x *GetImportRequest) GetName() string {
@@ -9525,7 +9613,7 @@ type GetImportResponse struct {
 
 func (x *GetImportResponse) Reset() {
 	*x = GetImportResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9537,7 +9625,7 @@ func (x *GetImportResponse) String() string {
 func (*GetImportResponse) ProtoMessage() {}
 
 func (x *GetImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9550,7 +9638,7 @@ func (x *GetImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetImportResponse.ProtoReflect.Descriptor instead.
 func (*GetImportResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{154}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{156}
 }
 
 func (x *GetImportResponse) GetToolImport() *ToolImport {
@@ -9580,7 +9668,7 @@ type GetInsightsRequest struct {
 
 func (x *GetInsightsRequest) Reset() {
 	*x = GetInsightsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9592,7 +9680,7 @@ func (x *GetInsightsRequest) String() string {
 func (*GetInsightsRequest) ProtoMessage() {}
 
 func (x *GetInsightsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9605,7 +9693,7 @@ func (x *GetInsightsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetInsightsRequest.ProtoReflect.Descriptor instead.
 func (*GetInsightsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{155}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{157}
 }
 
 func (x *GetInsightsRequest) GetGroupBy() string {
@@ -9701,7 +9789,7 @@ type GetInsightsResponse struct {
 
 func (x *GetInsightsResponse) Reset() {
 	*x = GetInsightsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9713,7 +9801,7 @@ func (x *GetInsightsResponse) String() string {
 func (*GetInsightsResponse) ProtoMessage() {}
 
 func (x *GetInsightsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9726,7 +9814,7 @@ func (x *GetInsightsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetInsightsResponse.ProtoReflect.Descriptor instead.
 func (*GetInsightsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{156}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{158}
 }
 
 func (x *GetInsightsResponse) GetInsights() *Insights {
@@ -9745,7 +9833,7 @@ type GetModelRequest struct {
 
 func (x *GetModelRequest) Reset() {
 	*x = GetModelRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9757,7 +9845,7 @@ func (x *GetModelRequest) String() string {
 func (*GetModelRequest) ProtoMessage() {}
 
 func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9770,7 +9858,7 @@ func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelRequest.ProtoReflect.Descriptor instead.
 func (*GetModelRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{157}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{159}
 }
 
 func (x *GetModelRequest) GetName() string {
@@ -9789,7 +9877,7 @@ type GetModelResponse struct {
 
 func (x *GetModelResponse) Reset() {
 	*x = GetModelResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9801,7 +9889,7 @@ func (x *GetModelResponse) String() string {
 func (*GetModelResponse) ProtoMessage() {}
 
 func (x *GetModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9814,7 +9902,7 @@ func (x *GetModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelResponse.ProtoReflect.Descriptor instead.
 func (*GetModelResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{158}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{160}
 }
 
 func (x *GetModelResponse) GetModel() *Model {
@@ -9834,7 +9922,7 @@ type GetModelVersionRequest struct {
 
 func (x *GetModelVersionRequest) Reset() {
 	*x = GetModelVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9846,7 +9934,7 @@ func (x *GetModelVersionRequest) String() string {
 func (*GetModelVersionRequest) ProtoMessage() {}
 
 func (x *GetModelVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9859,7 +9947,7 @@ func (x *GetModelVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetModelVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{159}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{161}
 }
 
 func (x *GetModelVersionRequest) GetName() string {
@@ -9885,7 +9973,7 @@ type GetModelVersionResponse struct {
 
 func (x *GetModelVersionResponse) Reset() {
 	*x = GetModelVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9897,7 +9985,7 @@ func (x *GetModelVersionResponse) String() string {
 func (*GetModelVersionResponse) ProtoMessage() {}
 
 func (x *GetModelVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9910,7 +9998,7 @@ func (x *GetModelVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetModelVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{160}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{162}
 }
 
 func (x *GetModelVersionResponse) GetModel() *Model {
@@ -9929,7 +10017,7 @@ type GetNotificationRequest struct {
 
 func (x *GetNotificationRequest) Reset() {
 	*x = GetNotificationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9941,7 +10029,7 @@ func (x *GetNotificationRequest) String() string {
 func (*GetNotificationRequest) ProtoMessage() {}
 
 func (x *GetNotificationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9954,7 +10042,7 @@ func (x *GetNotificationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNotificationRequest.ProtoReflect.Descriptor instead.
 func (*GetNotificationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{161}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{163}
 }
 
 func (x *GetNotificationRequest) GetId() string {
@@ -9973,7 +10061,7 @@ type GetNotificationResponse struct {
 
 func (x *GetNotificationResponse) Reset() {
 	*x = GetNotificationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9985,7 +10073,7 @@ func (x *GetNotificationResponse) String() string {
 func (*GetNotificationResponse) ProtoMessage() {}
 
 func (x *GetNotificationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9998,7 +10086,7 @@ func (x *GetNotificationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNotificationResponse.ProtoReflect.Descriptor instead.
 func (*GetNotificationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{162}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{164}
 }
 
 func (x *GetNotificationResponse) GetNotification() *Notification {
@@ -10017,7 +10105,7 @@ type GetPhoneLineRequest struct {
 
 func (x *GetPhoneLineRequest) Reset() {
 	*x = GetPhoneLineRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10029,7 +10117,7 @@ func (x *GetPhoneLineRequest) String() string {
 func (*GetPhoneLineRequest) ProtoMessage() {}
 
 func (x *GetPhoneLineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10042,7 +10130,7 @@ func (x *GetPhoneLineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineRequest.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{163}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{165}
 }
 
 func (x *GetPhoneLineRequest) GetName() string {
@@ -10061,7 +10149,7 @@ type GetPhoneLineResponse struct {
 
 func (x *GetPhoneLineResponse) Reset() {
 	*x = GetPhoneLineResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10073,7 +10161,7 @@ func (x *GetPhoneLineResponse) String() string {
 func (*GetPhoneLineResponse) ProtoMessage() {}
 
 func (x *GetPhoneLineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10086,7 +10174,7 @@ func (x *GetPhoneLineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineResponse.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{164}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{166}
 }
 
 func (x *GetPhoneLineResponse) GetPhoneLine() *PhoneLine {
@@ -10106,7 +10194,7 @@ type GetPhoneLineVersionRequest struct {
 
 func (x *GetPhoneLineVersionRequest) Reset() {
 	*x = GetPhoneLineVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10118,7 +10206,7 @@ func (x *GetPhoneLineVersionRequest) String() string {
 func (*GetPhoneLineVersionRequest) ProtoMessage() {}
 
 func (x *GetPhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10131,7 +10219,7 @@ func (x *GetPhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{165}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{167}
 }
 
 func (x *GetPhoneLineVersionRequest) GetName() string {
@@ -10157,7 +10245,7 @@ type GetPhoneLineVersionResponse struct {
 
 func (x *GetPhoneLineVersionResponse) Reset() {
 	*x = GetPhoneLineVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10169,7 +10257,7 @@ func (x *GetPhoneLineVersionResponse) String() string {
 func (*GetPhoneLineVersionResponse) ProtoMessage() {}
 
 func (x *GetPhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10182,7 +10270,7 @@ func (x *GetPhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{166}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{168}
 }
 
 func (x *GetPhoneLineVersionResponse) GetPhoneLine() *PhoneLine {
@@ -10200,7 +10288,7 @@ type GetPlanRequest struct {
 
 func (x *GetPlanRequest) Reset() {
 	*x = GetPlanRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10212,7 +10300,7 @@ func (x *GetPlanRequest) String() string {
 func (*GetPlanRequest) ProtoMessage() {}
 
 func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10225,7 +10313,7 @@ func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanRequest.ProtoReflect.Descriptor instead.
 func (*GetPlanRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{167}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{169}
 }
 
 type GetPlanResponse struct {
@@ -10237,7 +10325,7 @@ type GetPlanResponse struct {
 
 func (x *GetPlanResponse) Reset() {
 	*x = GetPlanResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10249,7 +10337,7 @@ func (x *GetPlanResponse) String() string {
 func (*GetPlanResponse) ProtoMessage() {}
 
 func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10262,12 +10350,196 @@ func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanResponse.ProtoReflect.Descriptor instead.
 func (*GetPlanResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{168}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{170}
 }
 
 func (x *GetPlanResponse) GetPlan() *Plan {
 	if x != nil {
 		return x.Plan
+	}
+	return nil
+}
+
+type GetScheduleRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetScheduleRequest) Reset() {
+	*x = GetScheduleRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetScheduleRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetScheduleRequest) ProtoMessage() {}
+
+func (x *GetScheduleRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetScheduleRequest.ProtoReflect.Descriptor instead.
+func (*GetScheduleRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{171}
+}
+
+func (x *GetScheduleRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type GetScheduleResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Schedule      *Schedule              `protobuf:"bytes,1,opt,name=schedule,proto3" json:"schedule,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetScheduleResponse) Reset() {
+	*x = GetScheduleResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetScheduleResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetScheduleResponse) ProtoMessage() {}
+
+func (x *GetScheduleResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetScheduleResponse.ProtoReflect.Descriptor instead.
+func (*GetScheduleResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{172}
+}
+
+func (x *GetScheduleResponse) GetSchedule() *Schedule {
+	if x != nil {
+		return x.Schedule
+	}
+	return nil
+}
+
+type GetScheduleVersionRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version       int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetScheduleVersionRequest) Reset() {
+	*x = GetScheduleVersionRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetScheduleVersionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetScheduleVersionRequest) ProtoMessage() {}
+
+func (x *GetScheduleVersionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetScheduleVersionRequest.ProtoReflect.Descriptor instead.
+func (*GetScheduleVersionRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{173}
+}
+
+func (x *GetScheduleVersionRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *GetScheduleVersionRequest) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+type GetScheduleVersionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Schedule      *Schedule              `protobuf:"bytes,1,opt,name=schedule,proto3" json:"schedule,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetScheduleVersionResponse) Reset() {
+	*x = GetScheduleVersionResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetScheduleVersionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetScheduleVersionResponse) ProtoMessage() {}
+
+func (x *GetScheduleVersionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetScheduleVersionResponse.ProtoReflect.Descriptor instead.
+func (*GetScheduleVersionResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{174}
+}
+
+func (x *GetScheduleVersionResponse) GetSchedule() *Schedule {
+	if x != nil {
+		return x.Schedule
 	}
 	return nil
 }
@@ -10281,7 +10553,7 @@ type GetStatementCsvRequest struct {
 
 func (x *GetStatementCsvRequest) Reset() {
 	*x = GetStatementCsvRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10293,7 +10565,7 @@ func (x *GetStatementCsvRequest) String() string {
 func (*GetStatementCsvRequest) ProtoMessage() {}
 
 func (x *GetStatementCsvRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10306,7 +10578,7 @@ func (x *GetStatementCsvRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementCsvRequest.ProtoReflect.Descriptor instead.
 func (*GetStatementCsvRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{169}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{175}
 }
 
 func (x *GetStatementCsvRequest) GetMonth() string {
@@ -10325,7 +10597,7 @@ type GetStatementCsvResponse struct {
 
 func (x *GetStatementCsvResponse) Reset() {
 	*x = GetStatementCsvResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10337,7 +10609,7 @@ func (x *GetStatementCsvResponse) String() string {
 func (*GetStatementCsvResponse) ProtoMessage() {}
 
 func (x *GetStatementCsvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10350,7 +10622,7 @@ func (x *GetStatementCsvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementCsvResponse.ProtoReflect.Descriptor instead.
 func (*GetStatementCsvResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{170}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{176}
 }
 
 func (x *GetStatementCsvResponse) GetTextFile() *TextFile {
@@ -10369,7 +10641,7 @@ type GetStatementRequest struct {
 
 func (x *GetStatementRequest) Reset() {
 	*x = GetStatementRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10381,7 +10653,7 @@ func (x *GetStatementRequest) String() string {
 func (*GetStatementRequest) ProtoMessage() {}
 
 func (x *GetStatementRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10394,7 +10666,7 @@ func (x *GetStatementRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementRequest.ProtoReflect.Descriptor instead.
 func (*GetStatementRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{171}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{177}
 }
 
 func (x *GetStatementRequest) GetMonth() string {
@@ -10413,7 +10685,7 @@ type GetStatementResponse struct {
 
 func (x *GetStatementResponse) Reset() {
 	*x = GetStatementResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10425,7 +10697,7 @@ func (x *GetStatementResponse) String() string {
 func (*GetStatementResponse) ProtoMessage() {}
 
 func (x *GetStatementResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10438,7 +10710,7 @@ func (x *GetStatementResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementResponse.ProtoReflect.Descriptor instead.
 func (*GetStatementResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{172}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{178}
 }
 
 func (x *GetStatementResponse) GetStatement() *Statement {
@@ -10457,7 +10729,7 @@ type GetSubscriptionRequest struct {
 
 func (x *GetSubscriptionRequest) Reset() {
 	*x = GetSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10469,7 +10741,7 @@ func (x *GetSubscriptionRequest) String() string {
 func (*GetSubscriptionRequest) ProtoMessage() {}
 
 func (x *GetSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10482,7 +10754,7 @@ func (x *GetSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*GetSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{173}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{179}
 }
 
 func (x *GetSubscriptionRequest) GetId() string {
@@ -10501,7 +10773,7 @@ type GetSubscriptionResponse struct {
 
 func (x *GetSubscriptionResponse) Reset() {
 	*x = GetSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10513,7 +10785,7 @@ func (x *GetSubscriptionResponse) String() string {
 func (*GetSubscriptionResponse) ProtoMessage() {}
 
 func (x *GetSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10526,7 +10798,7 @@ func (x *GetSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*GetSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{174}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{180}
 }
 
 func (x *GetSubscriptionResponse) GetSubscription() *Subscription {
@@ -10545,7 +10817,7 @@ type GetSuiteRequest struct {
 
 func (x *GetSuiteRequest) Reset() {
 	*x = GetSuiteRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10557,7 +10829,7 @@ func (x *GetSuiteRequest) String() string {
 func (*GetSuiteRequest) ProtoMessage() {}
 
 func (x *GetSuiteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10570,7 +10842,7 @@ func (x *GetSuiteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteRequest.ProtoReflect.Descriptor instead.
 func (*GetSuiteRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{175}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{181}
 }
 
 func (x *GetSuiteRequest) GetName() string {
@@ -10589,7 +10861,7 @@ type GetSuiteResponse struct {
 
 func (x *GetSuiteResponse) Reset() {
 	*x = GetSuiteResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10601,7 +10873,7 @@ func (x *GetSuiteResponse) String() string {
 func (*GetSuiteResponse) ProtoMessage() {}
 
 func (x *GetSuiteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10614,7 +10886,7 @@ func (x *GetSuiteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteResponse.ProtoReflect.Descriptor instead.
 func (*GetSuiteResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{176}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{182}
 }
 
 func (x *GetSuiteResponse) GetSuite() *Suite {
@@ -10633,7 +10905,7 @@ type GetSuiteRunRequest struct {
 
 func (x *GetSuiteRunRequest) Reset() {
 	*x = GetSuiteRunRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10645,7 +10917,7 @@ func (x *GetSuiteRunRequest) String() string {
 func (*GetSuiteRunRequest) ProtoMessage() {}
 
 func (x *GetSuiteRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10658,7 +10930,7 @@ func (x *GetSuiteRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteRunRequest.ProtoReflect.Descriptor instead.
 func (*GetSuiteRunRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{177}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{183}
 }
 
 func (x *GetSuiteRunRequest) GetId() string {
@@ -10677,7 +10949,7 @@ type GetSuiteRunResponse struct {
 
 func (x *GetSuiteRunResponse) Reset() {
 	*x = GetSuiteRunResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10689,7 +10961,7 @@ func (x *GetSuiteRunResponse) String() string {
 func (*GetSuiteRunResponse) ProtoMessage() {}
 
 func (x *GetSuiteRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10702,7 +10974,7 @@ func (x *GetSuiteRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteRunResponse.ProtoReflect.Descriptor instead.
 func (*GetSuiteRunResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{178}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{184}
 }
 
 func (x *GetSuiteRunResponse) GetSuiteRun() *SuiteRun {
@@ -10722,7 +10994,7 @@ type GetSuiteVersionRequest struct {
 
 func (x *GetSuiteVersionRequest) Reset() {
 	*x = GetSuiteVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10734,7 +11006,7 @@ func (x *GetSuiteVersionRequest) String() string {
 func (*GetSuiteVersionRequest) ProtoMessage() {}
 
 func (x *GetSuiteVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10747,7 +11019,7 @@ func (x *GetSuiteVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetSuiteVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{179}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{185}
 }
 
 func (x *GetSuiteVersionRequest) GetName() string {
@@ -10773,7 +11045,7 @@ type GetSuiteVersionResponse struct {
 
 func (x *GetSuiteVersionResponse) Reset() {
 	*x = GetSuiteVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10785,7 +11057,7 @@ func (x *GetSuiteVersionResponse) String() string {
 func (*GetSuiteVersionResponse) ProtoMessage() {}
 
 func (x *GetSuiteVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10798,7 +11070,7 @@ func (x *GetSuiteVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetSuiteVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{180}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{186}
 }
 
 func (x *GetSuiteVersionResponse) GetSuite() *Suite {
@@ -10817,7 +11089,7 @@ type GetTenantRequest struct {
 
 func (x *GetTenantRequest) Reset() {
 	*x = GetTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10829,7 +11101,7 @@ func (x *GetTenantRequest) String() string {
 func (*GetTenantRequest) ProtoMessage() {}
 
 func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10842,7 +11114,7 @@ func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{181}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{187}
 }
 
 func (x *GetTenantRequest) GetId() string {
@@ -10861,7 +11133,7 @@ type GetTenantResponse struct {
 
 func (x *GetTenantResponse) Reset() {
 	*x = GetTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10873,7 +11145,7 @@ func (x *GetTenantResponse) String() string {
 func (*GetTenantResponse) ProtoMessage() {}
 
 func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10886,7 +11158,7 @@ func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{182}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{188}
 }
 
 func (x *GetTenantResponse) GetTenant() *Tenant {
@@ -10906,7 +11178,7 @@ type GetTenantStatementCsvRequest struct {
 
 func (x *GetTenantStatementCsvRequest) Reset() {
 	*x = GetTenantStatementCsvRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10918,7 +11190,7 @@ func (x *GetTenantStatementCsvRequest) String() string {
 func (*GetTenantStatementCsvRequest) ProtoMessage() {}
 
 func (x *GetTenantStatementCsvRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10931,7 +11203,7 @@ func (x *GetTenantStatementCsvRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementCsvRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementCsvRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{183}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{189}
 }
 
 func (x *GetTenantStatementCsvRequest) GetId() string {
@@ -10957,7 +11229,7 @@ type GetTenantStatementCsvResponse struct {
 
 func (x *GetTenantStatementCsvResponse) Reset() {
 	*x = GetTenantStatementCsvResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10969,7 +11241,7 @@ func (x *GetTenantStatementCsvResponse) String() string {
 func (*GetTenantStatementCsvResponse) ProtoMessage() {}
 
 func (x *GetTenantStatementCsvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10982,7 +11254,7 @@ func (x *GetTenantStatementCsvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementCsvResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementCsvResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{184}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{190}
 }
 
 func (x *GetTenantStatementCsvResponse) GetTextFile() *TextFile {
@@ -11002,7 +11274,7 @@ type GetTenantStatementRequest struct {
 
 func (x *GetTenantStatementRequest) Reset() {
 	*x = GetTenantStatementRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11014,7 +11286,7 @@ func (x *GetTenantStatementRequest) String() string {
 func (*GetTenantStatementRequest) ProtoMessage() {}
 
 func (x *GetTenantStatementRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11027,7 +11299,7 @@ func (x *GetTenantStatementRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{185}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{191}
 }
 
 func (x *GetTenantStatementRequest) GetId() string {
@@ -11053,7 +11325,7 @@ type GetTenantStatementResponse struct {
 
 func (x *GetTenantStatementResponse) Reset() {
 	*x = GetTenantStatementResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11065,7 +11337,7 @@ func (x *GetTenantStatementResponse) String() string {
 func (*GetTenantStatementResponse) ProtoMessage() {}
 
 func (x *GetTenantStatementResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11078,7 +11350,7 @@ func (x *GetTenantStatementResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{186}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{192}
 }
 
 func (x *GetTenantStatementResponse) GetStatement() *Statement {
@@ -11104,7 +11376,7 @@ type GetTenantUsageBreakdownRequest struct {
 
 func (x *GetTenantUsageBreakdownRequest) Reset() {
 	*x = GetTenantUsageBreakdownRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11116,7 +11388,7 @@ func (x *GetTenantUsageBreakdownRequest) String() string {
 func (*GetTenantUsageBreakdownRequest) ProtoMessage() {}
 
 func (x *GetTenantUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11129,7 +11401,7 @@ func (x *GetTenantUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantUsageBreakdownRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantUsageBreakdownRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{187}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{193}
 }
 
 func (x *GetTenantUsageBreakdownRequest) GetId() string {
@@ -11198,7 +11470,7 @@ type GetTenantUsageBreakdownResponse struct {
 
 func (x *GetTenantUsageBreakdownResponse) Reset() {
 	*x = GetTenantUsageBreakdownResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11210,7 +11482,7 @@ func (x *GetTenantUsageBreakdownResponse) String() string {
 func (*GetTenantUsageBreakdownResponse) ProtoMessage() {}
 
 func (x *GetTenantUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11223,7 +11495,7 @@ func (x *GetTenantUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantUsageBreakdownResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantUsageBreakdownResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{188}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{194}
 }
 
 func (x *GetTenantUsageBreakdownResponse) GetData() []*UsageGroup {
@@ -11249,7 +11521,7 @@ type GetToolRequest struct {
 
 func (x *GetToolRequest) Reset() {
 	*x = GetToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11261,7 +11533,7 @@ func (x *GetToolRequest) String() string {
 func (*GetToolRequest) ProtoMessage() {}
 
 func (x *GetToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11274,7 +11546,7 @@ func (x *GetToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolRequest.ProtoReflect.Descriptor instead.
 func (*GetToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{189}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{195}
 }
 
 func (x *GetToolRequest) GetName() string {
@@ -11293,7 +11565,7 @@ type GetToolResponse struct {
 
 func (x *GetToolResponse) Reset() {
 	*x = GetToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11305,7 +11577,7 @@ func (x *GetToolResponse) String() string {
 func (*GetToolResponse) ProtoMessage() {}
 
 func (x *GetToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11318,7 +11590,7 @@ func (x *GetToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolResponse.ProtoReflect.Descriptor instead.
 func (*GetToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{190}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{196}
 }
 
 func (x *GetToolResponse) GetTool() *Tool {
@@ -11336,7 +11608,7 @@ type GetToolSearchSettingsRequest struct {
 
 func (x *GetToolSearchSettingsRequest) Reset() {
 	*x = GetToolSearchSettingsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11348,7 +11620,7 @@ func (x *GetToolSearchSettingsRequest) String() string {
 func (*GetToolSearchSettingsRequest) ProtoMessage() {}
 
 func (x *GetToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11361,7 +11633,7 @@ func (x *GetToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolSearchSettingsRequest.ProtoReflect.Descriptor instead.
 func (*GetToolSearchSettingsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{191}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{197}
 }
 
 type GetToolSearchSettingsResponse struct {
@@ -11373,7 +11645,7 @@ type GetToolSearchSettingsResponse struct {
 
 func (x *GetToolSearchSettingsResponse) Reset() {
 	*x = GetToolSearchSettingsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11385,7 +11657,7 @@ func (x *GetToolSearchSettingsResponse) String() string {
 func (*GetToolSearchSettingsResponse) ProtoMessage() {}
 
 func (x *GetToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11398,7 +11670,7 @@ func (x *GetToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolSearchSettingsResponse.ProtoReflect.Descriptor instead.
 func (*GetToolSearchSettingsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{192}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{198}
 }
 
 func (x *GetToolSearchSettingsResponse) GetToolSearchSettings() *ToolSearchSettings {
@@ -11418,7 +11690,7 @@ type GetToolVersionRequest struct {
 
 func (x *GetToolVersionRequest) Reset() {
 	*x = GetToolVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11430,7 +11702,7 @@ func (x *GetToolVersionRequest) String() string {
 func (*GetToolVersionRequest) ProtoMessage() {}
 
 func (x *GetToolVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11443,7 +11715,7 @@ func (x *GetToolVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetToolVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{193}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{199}
 }
 
 func (x *GetToolVersionRequest) GetName() string {
@@ -11469,7 +11741,7 @@ type GetToolVersionResponse struct {
 
 func (x *GetToolVersionResponse) Reset() {
 	*x = GetToolVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11481,7 +11753,7 @@ func (x *GetToolVersionResponse) String() string {
 func (*GetToolVersionResponse) ProtoMessage() {}
 
 func (x *GetToolVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11494,7 +11766,7 @@ func (x *GetToolVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetToolVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{194}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{200}
 }
 
 func (x *GetToolVersionResponse) GetTool() *Tool {
@@ -11513,7 +11785,7 @@ type GetTurnRequest struct {
 
 func (x *GetTurnRequest) Reset() {
 	*x = GetTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11525,7 +11797,7 @@ func (x *GetTurnRequest) String() string {
 func (*GetTurnRequest) ProtoMessage() {}
 
 func (x *GetTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11538,7 +11810,7 @@ func (x *GetTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTurnRequest.ProtoReflect.Descriptor instead.
 func (*GetTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{195}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{201}
 }
 
 func (x *GetTurnRequest) GetId() string {
@@ -11557,7 +11829,7 @@ type GetTurnResponse struct {
 
 func (x *GetTurnResponse) Reset() {
 	*x = GetTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11569,7 +11841,7 @@ func (x *GetTurnResponse) String() string {
 func (*GetTurnResponse) ProtoMessage() {}
 
 func (x *GetTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11582,7 +11854,7 @@ func (x *GetTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTurnResponse.ProtoReflect.Descriptor instead.
 func (*GetTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{196}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{202}
 }
 
 func (x *GetTurnResponse) GetTurn() *Turn {
@@ -11607,7 +11879,7 @@ type GetUsageBreakdownRequest struct {
 
 func (x *GetUsageBreakdownRequest) Reset() {
 	*x = GetUsageBreakdownRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11619,7 +11891,7 @@ func (x *GetUsageBreakdownRequest) String() string {
 func (*GetUsageBreakdownRequest) ProtoMessage() {}
 
 func (x *GetUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11632,7 +11904,7 @@ func (x *GetUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageBreakdownRequest.ProtoReflect.Descriptor instead.
 func (*GetUsageBreakdownRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{197}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{203}
 }
 
 func (x *GetUsageBreakdownRequest) GetGroupBy() string {
@@ -11694,7 +11966,7 @@ type GetUsageBreakdownResponse struct {
 
 func (x *GetUsageBreakdownResponse) Reset() {
 	*x = GetUsageBreakdownResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11706,7 +11978,7 @@ func (x *GetUsageBreakdownResponse) String() string {
 func (*GetUsageBreakdownResponse) ProtoMessage() {}
 
 func (x *GetUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11719,7 +11991,7 @@ func (x *GetUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageBreakdownResponse.ProtoReflect.Descriptor instead.
 func (*GetUsageBreakdownResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{198}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{204}
 }
 
 func (x *GetUsageBreakdownResponse) GetData() []*UsageGroup {
@@ -11746,7 +12018,7 @@ type GetUsageRequest struct {
 
 func (x *GetUsageRequest) Reset() {
 	*x = GetUsageRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11758,7 +12030,7 @@ func (x *GetUsageRequest) String() string {
 func (*GetUsageRequest) ProtoMessage() {}
 
 func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11771,7 +12043,7 @@ func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageRequest.ProtoReflect.Descriptor instead.
 func (*GetUsageRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{199}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{205}
 }
 
 func (x *GetUsageRequest) GetMonth() string {
@@ -11797,7 +12069,7 @@ type GetUsageResponse struct {
 
 func (x *GetUsageResponse) Reset() {
 	*x = GetUsageResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11809,7 +12081,7 @@ func (x *GetUsageResponse) String() string {
 func (*GetUsageResponse) ProtoMessage() {}
 
 func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11822,7 +12094,7 @@ func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageResponse.ProtoReflect.Descriptor instead.
 func (*GetUsageResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{200}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{206}
 }
 
 func (x *GetUsageResponse) GetUsage() *Usage {
@@ -11840,7 +12112,7 @@ type GetUserDefaultsRequest struct {
 
 func (x *GetUserDefaultsRequest) Reset() {
 	*x = GetUserDefaultsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11852,7 +12124,7 @@ func (x *GetUserDefaultsRequest) String() string {
 func (*GetUserDefaultsRequest) ProtoMessage() {}
 
 func (x *GetUserDefaultsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11865,7 +12137,7 @@ func (x *GetUserDefaultsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserDefaultsRequest.ProtoReflect.Descriptor instead.
 func (*GetUserDefaultsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{201}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{207}
 }
 
 type GetUserDefaultsResponse struct {
@@ -11877,7 +12149,7 @@ type GetUserDefaultsResponse struct {
 
 func (x *GetUserDefaultsResponse) Reset() {
 	*x = GetUserDefaultsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11889,7 +12161,7 @@ func (x *GetUserDefaultsResponse) String() string {
 func (*GetUserDefaultsResponse) ProtoMessage() {}
 
 func (x *GetUserDefaultsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11902,7 +12174,7 @@ func (x *GetUserDefaultsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserDefaultsResponse.ProtoReflect.Descriptor instead.
 func (*GetUserDefaultsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{202}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{208}
 }
 
 func (x *GetUserDefaultsResponse) GetUserDefaults() *UserDefaults {
@@ -11921,7 +12193,7 @@ type GetUserRequest struct {
 
 func (x *GetUserRequest) Reset() {
 	*x = GetUserRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11933,7 +12205,7 @@ func (x *GetUserRequest) String() string {
 func (*GetUserRequest) ProtoMessage() {}
 
 func (x *GetUserRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11946,7 +12218,7 @@ func (x *GetUserRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserRequest.ProtoReflect.Descriptor instead.
 func (*GetUserRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{203}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{209}
 }
 
 func (x *GetUserRequest) GetId() string {
@@ -11965,7 +12237,7 @@ type GetUserResponse struct {
 
 func (x *GetUserResponse) Reset() {
 	*x = GetUserResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11977,7 +12249,7 @@ func (x *GetUserResponse) String() string {
 func (*GetUserResponse) ProtoMessage() {}
 
 func (x *GetUserResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11990,7 +12262,7 @@ func (x *GetUserResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserResponse.ProtoReflect.Descriptor instead.
 func (*GetUserResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{204}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{210}
 }
 
 func (x *GetUserResponse) GetUser() *User {
@@ -12009,7 +12281,7 @@ type GetWorkflowRequest struct {
 
 func (x *GetWorkflowRequest) Reset() {
 	*x = GetWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12021,7 +12293,7 @@ func (x *GetWorkflowRequest) String() string {
 func (*GetWorkflowRequest) ProtoMessage() {}
 
 func (x *GetWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12034,7 +12306,7 @@ func (x *GetWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{205}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{211}
 }
 
 func (x *GetWorkflowRequest) GetName() string {
@@ -12053,7 +12325,7 @@ type GetWorkflowResponse struct {
 
 func (x *GetWorkflowResponse) Reset() {
 	*x = GetWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12065,7 +12337,7 @@ func (x *GetWorkflowResponse) String() string {
 func (*GetWorkflowResponse) ProtoMessage() {}
 
 func (x *GetWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12078,7 +12350,7 @@ func (x *GetWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{206}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{212}
 }
 
 func (x *GetWorkflowResponse) GetWorkflow() *Workflow {
@@ -12097,7 +12369,7 @@ type GetWorkflowRunRequest struct {
 
 func (x *GetWorkflowRunRequest) Reset() {
 	*x = GetWorkflowRunRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12109,7 +12381,7 @@ func (x *GetWorkflowRunRequest) String() string {
 func (*GetWorkflowRunRequest) ProtoMessage() {}
 
 func (x *GetWorkflowRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12122,7 +12394,7 @@ func (x *GetWorkflowRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRunRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRunRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{207}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{213}
 }
 
 func (x *GetWorkflowRunRequest) GetId() string {
@@ -12141,7 +12413,7 @@ type GetWorkflowRunResponse struct {
 
 func (x *GetWorkflowRunResponse) Reset() {
 	*x = GetWorkflowRunResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12153,7 +12425,7 @@ func (x *GetWorkflowRunResponse) String() string {
 func (*GetWorkflowRunResponse) ProtoMessage() {}
 
 func (x *GetWorkflowRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12166,7 +12438,7 @@ func (x *GetWorkflowRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRunResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRunResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{208}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{214}
 }
 
 func (x *GetWorkflowRunResponse) GetWorkflowRun() *WorkflowRun {
@@ -12186,7 +12458,7 @@ type GetWorkflowVersionRequest struct {
 
 func (x *GetWorkflowVersionRequest) Reset() {
 	*x = GetWorkflowVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12198,7 +12470,7 @@ func (x *GetWorkflowVersionRequest) String() string {
 func (*GetWorkflowVersionRequest) ProtoMessage() {}
 
 func (x *GetWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12211,7 +12483,7 @@ func (x *GetWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{209}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{215}
 }
 
 func (x *GetWorkflowVersionRequest) GetName() string {
@@ -12237,7 +12509,7 @@ type GetWorkflowVersionResponse struct {
 
 func (x *GetWorkflowVersionResponse) Reset() {
 	*x = GetWorkflowVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12249,7 +12521,7 @@ func (x *GetWorkflowVersionResponse) String() string {
 func (*GetWorkflowVersionResponse) ProtoMessage() {}
 
 func (x *GetWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12262,7 +12534,7 @@ func (x *GetWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{210}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{216}
 }
 
 func (x *GetWorkflowVersionResponse) GetWorkflow() *Workflow {
@@ -12283,7 +12555,7 @@ type ImportBundleRequest struct {
 
 func (x *ImportBundleRequest) Reset() {
 	*x = ImportBundleRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12295,7 +12567,7 @@ func (x *ImportBundleRequest) String() string {
 func (*ImportBundleRequest) ProtoMessage() {}
 
 func (x *ImportBundleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12308,7 +12580,7 @@ func (x *ImportBundleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportBundleRequest.ProtoReflect.Descriptor instead.
 func (*ImportBundleRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{211}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{217}
 }
 
 func (x *ImportBundleRequest) GetBundle() *Bundle {
@@ -12341,7 +12613,7 @@ type ImportBundleResponse struct {
 
 func (x *ImportBundleResponse) Reset() {
 	*x = ImportBundleResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12353,7 +12625,7 @@ func (x *ImportBundleResponse) String() string {
 func (*ImportBundleResponse) ProtoMessage() {}
 
 func (x *ImportBundleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12366,7 +12638,7 @@ func (x *ImportBundleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportBundleResponse.ProtoReflect.Descriptor instead.
 func (*ImportBundleResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{212}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{218}
 }
 
 func (x *ImportBundleResponse) GetImportReport() *ImportReport {
@@ -12394,7 +12666,7 @@ type ImportMcpRequest struct {
 
 func (x *ImportMcpRequest) Reset() {
 	*x = ImportMcpRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12406,7 +12678,7 @@ func (x *ImportMcpRequest) String() string {
 func (*ImportMcpRequest) ProtoMessage() {}
 
 func (x *ImportMcpRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12419,7 +12691,7 @@ func (x *ImportMcpRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportMcpRequest.ProtoReflect.Descriptor instead.
 func (*ImportMcpRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{213}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{219}
 }
 
 func (x *ImportMcpRequest) GetName() string {
@@ -12501,7 +12773,7 @@ type ImportMcpResponse struct {
 
 func (x *ImportMcpResponse) Reset() {
 	*x = ImportMcpResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12513,7 +12785,7 @@ func (x *ImportMcpResponse) String() string {
 func (*ImportMcpResponse) ProtoMessage() {}
 
 func (x *ImportMcpResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12526,7 +12798,7 @@ func (x *ImportMcpResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportMcpResponse.ProtoReflect.Descriptor instead.
 func (*ImportMcpResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{214}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{220}
 }
 
 func (x *ImportMcpResponse) GetToolImportReport() *ToolImportReport {
@@ -12546,7 +12818,7 @@ type ImportNote struct {
 
 func (x *ImportNote) Reset() {
 	*x = ImportNote{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12558,7 +12830,7 @@ func (x *ImportNote) String() string {
 func (*ImportNote) ProtoMessage() {}
 
 func (x *ImportNote) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12571,7 +12843,7 @@ func (x *ImportNote) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportNote.ProtoReflect.Descriptor instead.
 func (*ImportNote) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{215}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{221}
 }
 
 func (x *ImportNote) GetPath() string {
@@ -12610,7 +12882,7 @@ type ImportOpenApiRequest struct {
 
 func (x *ImportOpenApiRequest) Reset() {
 	*x = ImportOpenApiRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12622,7 +12894,7 @@ func (x *ImportOpenApiRequest) String() string {
 func (*ImportOpenApiRequest) ProtoMessage() {}
 
 func (x *ImportOpenApiRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12635,7 +12907,7 @@ func (x *ImportOpenApiRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportOpenApiRequest.ProtoReflect.Descriptor instead.
 func (*ImportOpenApiRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{216}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{222}
 }
 
 func (x *ImportOpenApiRequest) GetName() string {
@@ -12745,7 +13017,7 @@ type ImportOpenApiResponse struct {
 
 func (x *ImportOpenApiResponse) Reset() {
 	*x = ImportOpenApiResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12757,7 +13029,7 @@ func (x *ImportOpenApiResponse) String() string {
 func (*ImportOpenApiResponse) ProtoMessage() {}
 
 func (x *ImportOpenApiResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12770,7 +13042,7 @@ func (x *ImportOpenApiResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportOpenApiResponse.ProtoReflect.Descriptor instead.
 func (*ImportOpenApiResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{217}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{223}
 }
 
 func (x *ImportOpenApiResponse) GetToolImportReport() *ToolImportReport {
@@ -12792,7 +13064,7 @@ type ImportReport struct {
 
 func (x *ImportReport) Reset() {
 	*x = ImportReport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12804,7 +13076,7 @@ func (x *ImportReport) String() string {
 func (*ImportReport) ProtoMessage() {}
 
 func (x *ImportReport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12817,7 +13089,7 @@ func (x *ImportReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportReport.ProtoReflect.Descriptor instead.
 func (*ImportReport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{218}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{224}
 }
 
 func (x *ImportReport) GetDryRun() bool {
@@ -12866,7 +13138,7 @@ type ImportRetellRequest struct {
 
 func (x *ImportRetellRequest) Reset() {
 	*x = ImportRetellRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12878,7 +13150,7 @@ func (x *ImportRetellRequest) String() string {
 func (*ImportRetellRequest) ProtoMessage() {}
 
 func (x *ImportRetellRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12891,7 +13163,7 @@ func (x *ImportRetellRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRetellRequest.ProtoReflect.Descriptor instead.
 func (*ImportRetellRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{219}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{225}
 }
 
 func (x *ImportRetellRequest) GetAgent() string {
@@ -12973,7 +13245,7 @@ type ImportRetellResponse struct {
 
 func (x *ImportRetellResponse) Reset() {
 	*x = ImportRetellResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12985,7 +13257,7 @@ func (x *ImportRetellResponse) String() string {
 func (*ImportRetellResponse) ProtoMessage() {}
 
 func (x *ImportRetellResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12998,7 +13270,7 @@ func (x *ImportRetellResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRetellResponse.ProtoReflect.Descriptor instead.
 func (*ImportRetellResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{220}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{226}
 }
 
 func (x *ImportRetellResponse) GetRetellImport() *RetellImport {
@@ -13030,7 +13302,7 @@ type ImportRule struct {
 
 func (x *ImportRule) Reset() {
 	*x = ImportRule{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13042,7 +13314,7 @@ func (x *ImportRule) String() string {
 func (*ImportRule) ProtoMessage() {}
 
 func (x *ImportRule) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13055,7 +13327,7 @@ func (x *ImportRule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRule.ProtoReflect.Descriptor instead.
 func (*ImportRule) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{221}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{227}
 }
 
 func (x *ImportRule) GetMatchJson() string {
@@ -13166,7 +13438,7 @@ type ImportRuleRetry struct {
 
 func (x *ImportRuleRetry) Reset() {
 	*x = ImportRuleRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13178,7 +13450,7 @@ func (x *ImportRuleRetry) String() string {
 func (*ImportRuleRetry) ProtoMessage() {}
 
 func (x *ImportRuleRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13191,7 +13463,7 @@ func (x *ImportRuleRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRuleRetry.ProtoReflect.Descriptor instead.
 func (*ImportRuleRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{222}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{228}
 }
 
 func (x *ImportRuleRetry) GetMaxAttempts() int64 {
@@ -13225,7 +13497,7 @@ type ImportedTool struct {
 
 func (x *ImportedTool) Reset() {
 	*x = ImportedTool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13237,7 +13509,7 @@ func (x *ImportedTool) String() string {
 func (*ImportedTool) ProtoMessage() {}
 
 func (x *ImportedTool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13250,7 +13522,7 @@ func (x *ImportedTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportedTool.ProtoReflect.Descriptor instead.
 func (*ImportedTool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{223}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{229}
 }
 
 func (x *ImportedTool) GetName() string {
@@ -13330,7 +13602,7 @@ type InputPart struct {
 
 func (x *InputPart) Reset() {
 	*x = InputPart{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13342,7 +13614,7 @@ func (x *InputPart) String() string {
 func (*InputPart) ProtoMessage() {}
 
 func (x *InputPart) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13355,7 +13627,7 @@ func (x *InputPart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InputPart.ProtoReflect.Descriptor instead.
 func (*InputPart) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{224}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{230}
 }
 
 func (x *InputPart) GetType() string {
@@ -13413,7 +13685,7 @@ type InsightFigures struct {
 
 func (x *InsightFigures) Reset() {
 	*x = InsightFigures{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13425,7 +13697,7 @@ func (x *InsightFigures) String() string {
 func (*InsightFigures) ProtoMessage() {}
 
 func (x *InsightFigures) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13438,7 +13710,7 @@ func (x *InsightFigures) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InsightFigures.ProtoReflect.Descriptor instead.
 func (*InsightFigures) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{225}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{231}
 }
 
 func (x *InsightFigures) GetCount() int64 {
@@ -13492,7 +13764,7 @@ type InsightGroup struct {
 
 func (x *InsightGroup) Reset() {
 	*x = InsightGroup{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13504,7 +13776,7 @@ func (x *InsightGroup) String() string {
 func (*InsightGroup) ProtoMessage() {}
 
 func (x *InsightGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13517,7 +13789,7 @@ func (x *InsightGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InsightGroup.ProtoReflect.Descriptor instead.
 func (*InsightGroup) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{226}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{232}
 }
 
 func (x *InsightGroup) GetTool() string {
@@ -13589,7 +13861,7 @@ type InsightPeriod struct {
 
 func (x *InsightPeriod) Reset() {
 	*x = InsightPeriod{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13601,7 +13873,7 @@ func (x *InsightPeriod) String() string {
 func (*InsightPeriod) ProtoMessage() {}
 
 func (x *InsightPeriod) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13614,7 +13886,7 @@ func (x *InsightPeriod) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InsightPeriod.ProtoReflect.Descriptor instead.
 func (*InsightPeriod) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{227}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{233}
 }
 
 func (x *InsightPeriod) GetStart() string {
@@ -13667,7 +13939,7 @@ type Insights struct {
 
 func (x *Insights) Reset() {
 	*x = Insights{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13679,7 +13951,7 @@ func (x *Insights) String() string {
 func (*Insights) ProtoMessage() {}
 
 func (x *Insights) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13692,7 +13964,7 @@ func (x *Insights) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Insights.ProtoReflect.Descriptor instead.
 func (*Insights) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{228}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{234}
 }
 
 func (x *Insights) GetFrom() string {
@@ -13756,7 +14028,7 @@ type InstallCatalogRequest struct {
 
 func (x *InstallCatalogRequest) Reset() {
 	*x = InstallCatalogRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13768,7 +14040,7 @@ func (x *InstallCatalogRequest) String() string {
 func (*InstallCatalogRequest) ProtoMessage() {}
 
 func (x *InstallCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13781,7 +14053,7 @@ func (x *InstallCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstallCatalogRequest.ProtoReflect.Descriptor instead.
 func (*InstallCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{229}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{235}
 }
 
 func (x *InstallCatalogRequest) GetName() string {
@@ -13821,7 +14093,7 @@ type InstallCatalogResponse struct {
 
 func (x *InstallCatalogResponse) Reset() {
 	*x = InstallCatalogResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13833,7 +14105,7 @@ func (x *InstallCatalogResponse) String() string {
 func (*InstallCatalogResponse) ProtoMessage() {}
 
 func (x *InstallCatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13846,7 +14118,7 @@ func (x *InstallCatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstallCatalogResponse.ProtoReflect.Descriptor instead.
 func (*InstallCatalogResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{230}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{236}
 }
 
 func (x *InstallCatalogResponse) GetInstallation() *Installation {
@@ -13866,7 +14138,7 @@ type Installation struct {
 
 func (x *Installation) Reset() {
 	*x = Installation{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13878,7 +14150,7 @@ func (x *Installation) String() string {
 func (*Installation) ProtoMessage() {}
 
 func (x *Installation) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13891,7 +14163,7 @@ func (x *Installation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Installation.ProtoReflect.Descriptor instead.
 func (*Installation) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{231}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{237}
 }
 
 func (x *Installation) GetChanges() []*DefinitionChange {
@@ -13919,7 +14191,7 @@ type InterruptConversationRequest struct {
 
 func (x *InterruptConversationRequest) Reset() {
 	*x = InterruptConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13931,7 +14203,7 @@ func (x *InterruptConversationRequest) String() string {
 func (*InterruptConversationRequest) ProtoMessage() {}
 
 func (x *InterruptConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13944,7 +14216,7 @@ func (x *InterruptConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptConversationRequest.ProtoReflect.Descriptor instead.
 func (*InterruptConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{232}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{238}
 }
 
 func (x *InterruptConversationRequest) GetId() string {
@@ -13976,7 +14248,7 @@ type InterruptConversationResponse struct {
 
 func (x *InterruptConversationResponse) Reset() {
 	*x = InterruptConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13988,7 +14260,7 @@ func (x *InterruptConversationResponse) String() string {
 func (*InterruptConversationResponse) ProtoMessage() {}
 
 func (x *InterruptConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14001,7 +14273,7 @@ func (x *InterruptConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptConversationResponse.ProtoReflect.Descriptor instead.
 func (*InterruptConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{233}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{239}
 }
 
 type Judge struct {
@@ -14014,7 +14286,7 @@ type Judge struct {
 
 func (x *Judge) Reset() {
 	*x = Judge{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14026,7 +14298,7 @@ func (x *Judge) String() string {
 func (*Judge) ProtoMessage() {}
 
 func (x *Judge) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14039,7 +14311,7 @@ func (x *Judge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Judge.ProtoReflect.Descriptor instead.
 func (*Judge) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{234}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
 }
 
 func (x *Judge) GetModel() string {
@@ -14068,7 +14340,7 @@ type Latency struct {
 
 func (x *Latency) Reset() {
 	*x = Latency{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14080,7 +14352,7 @@ func (x *Latency) String() string {
 func (*Latency) ProtoMessage() {}
 
 func (x *Latency) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14093,7 +14365,7 @@ func (x *Latency) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Latency.ProtoReflect.Descriptor instead.
 func (*Latency) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{235}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
 }
 
 func (x *Latency) GetMean() int64 {
@@ -14135,7 +14407,7 @@ type ListAgentVersionsRequest struct {
 
 func (x *ListAgentVersionsRequest) Reset() {
 	*x = ListAgentVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14147,7 +14419,7 @@ func (x *ListAgentVersionsRequest) String() string {
 func (*ListAgentVersionsRequest) ProtoMessage() {}
 
 func (x *ListAgentVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14160,7 +14432,7 @@ func (x *ListAgentVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListAgentVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{236}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
 }
 
 func (x *ListAgentVersionsRequest) GetName() string {
@@ -14194,7 +14466,7 @@ type ListAgentVersionsResponse struct {
 
 func (x *ListAgentVersionsResponse) Reset() {
 	*x = ListAgentVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14206,7 +14478,7 @@ func (x *ListAgentVersionsResponse) String() string {
 func (*ListAgentVersionsResponse) ProtoMessage() {}
 
 func (x *ListAgentVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14219,7 +14491,7 @@ func (x *ListAgentVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListAgentVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{237}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
 }
 
 func (x *ListAgentVersionsResponse) GetData() []*Agent {
@@ -14247,7 +14519,7 @@ type ListAgentsRequest struct {
 
 func (x *ListAgentsRequest) Reset() {
 	*x = ListAgentsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14259,7 +14531,7 @@ func (x *ListAgentsRequest) String() string {
 func (*ListAgentsRequest) ProtoMessage() {}
 
 func (x *ListAgentsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14272,7 +14544,7 @@ func (x *ListAgentsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentsRequest.ProtoReflect.Descriptor instead.
 func (*ListAgentsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{238}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
 }
 
 func (x *ListAgentsRequest) GetLimit() int64 {
@@ -14306,7 +14578,7 @@ type ListAgentsResponse struct {
 
 func (x *ListAgentsResponse) Reset() {
 	*x = ListAgentsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14318,7 +14590,7 @@ func (x *ListAgentsResponse) String() string {
 func (*ListAgentsResponse) ProtoMessage() {}
 
 func (x *ListAgentsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14331,7 +14603,7 @@ func (x *ListAgentsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentsResponse.ProtoReflect.Descriptor instead.
 func (*ListAgentsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{239}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
 }
 
 func (x *ListAgentsResponse) GetData() []*Agent {
@@ -14368,7 +14640,7 @@ type ListAllTurnsRequest struct {
 
 func (x *ListAllTurnsRequest) Reset() {
 	*x = ListAllTurnsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14380,7 +14652,7 @@ func (x *ListAllTurnsRequest) String() string {
 func (*ListAllTurnsRequest) ProtoMessage() {}
 
 func (x *ListAllTurnsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14393,7 +14665,7 @@ func (x *ListAllTurnsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAllTurnsRequest.ProtoReflect.Descriptor instead.
 func (*ListAllTurnsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
 }
 
 func (x *ListAllTurnsRequest) GetLimit() int64 {
@@ -14490,7 +14762,7 @@ type ListAllTurnsResponse struct {
 
 func (x *ListAllTurnsResponse) Reset() {
 	*x = ListAllTurnsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14502,7 +14774,7 @@ func (x *ListAllTurnsResponse) String() string {
 func (*ListAllTurnsResponse) ProtoMessage() {}
 
 func (x *ListAllTurnsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14515,7 +14787,7 @@ func (x *ListAllTurnsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAllTurnsResponse.ProtoReflect.Descriptor instead.
 func (*ListAllTurnsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
 }
 
 func (x *ListAllTurnsResponse) GetData() []*Turn {
@@ -14549,7 +14821,7 @@ type ListAuditRequest struct {
 
 func (x *ListAuditRequest) Reset() {
 	*x = ListAuditRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14561,7 +14833,7 @@ func (x *ListAuditRequest) String() string {
 func (*ListAuditRequest) ProtoMessage() {}
 
 func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14574,7 +14846,7 @@ func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditRequest.ProtoReflect.Descriptor instead.
 func (*ListAuditRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
 }
 
 func (x *ListAuditRequest) GetLimit() int64 {
@@ -14650,7 +14922,7 @@ type ListAuditResponse struct {
 
 func (x *ListAuditResponse) Reset() {
 	*x = ListAuditResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14662,7 +14934,7 @@ func (x *ListAuditResponse) String() string {
 func (*ListAuditResponse) ProtoMessage() {}
 
 func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14675,7 +14947,7 @@ func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditResponse.ProtoReflect.Descriptor instead.
 func (*ListAuditResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
 }
 
 func (x *ListAuditResponse) GetData() []*AuditEntry {
@@ -14716,7 +14988,7 @@ type ListCallsRequest struct {
 
 func (x *ListCallsRequest) Reset() {
 	*x = ListCallsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14728,7 +15000,7 @@ func (x *ListCallsRequest) String() string {
 func (*ListCallsRequest) ProtoMessage() {}
 
 func (x *ListCallsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14741,7 +15013,7 @@ func (x *ListCallsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCallsRequest.ProtoReflect.Descriptor instead.
 func (*ListCallsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
 }
 
 func (x *ListCallsRequest) GetLimit() int64 {
@@ -14866,7 +15138,7 @@ type ListCallsResponse struct {
 
 func (x *ListCallsResponse) Reset() {
 	*x = ListCallsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14878,7 +15150,7 @@ func (x *ListCallsResponse) String() string {
 func (*ListCallsResponse) ProtoMessage() {}
 
 func (x *ListCallsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14891,7 +15163,7 @@ func (x *ListCallsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCallsResponse.ProtoReflect.Descriptor instead.
 func (*ListCallsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
 }
 
 func (x *ListCallsResponse) GetData() []*Call {
@@ -14916,7 +15188,7 @@ type ListCatalogRequest struct {
 
 func (x *ListCatalogRequest) Reset() {
 	*x = ListCatalogRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14928,7 +15200,7 @@ func (x *ListCatalogRequest) String() string {
 func (*ListCatalogRequest) ProtoMessage() {}
 
 func (x *ListCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14941,7 +15213,7 @@ func (x *ListCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCatalogRequest.ProtoReflect.Descriptor instead.
 func (*ListCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
 }
 
 type ListCatalogResponse struct {
@@ -14954,7 +15226,7 @@ type ListCatalogResponse struct {
 
 func (x *ListCatalogResponse) Reset() {
 	*x = ListCatalogResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14966,7 +15238,7 @@ func (x *ListCatalogResponse) String() string {
 func (*ListCatalogResponse) ProtoMessage() {}
 
 func (x *ListCatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14979,7 +15251,7 @@ func (x *ListCatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCatalogResponse.ProtoReflect.Descriptor instead.
 func (*ListCatalogResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
 }
 
 func (x *ListCatalogResponse) GetData() []*Plugin {
@@ -15007,7 +15279,7 @@ type ListConnectionsRequest struct {
 
 func (x *ListConnectionsRequest) Reset() {
 	*x = ListConnectionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15019,7 +15291,7 @@ func (x *ListConnectionsRequest) String() string {
 func (*ListConnectionsRequest) ProtoMessage() {}
 
 func (x *ListConnectionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15032,7 +15304,7 @@ func (x *ListConnectionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectionsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
 }
 
 func (x *ListConnectionsRequest) GetId() string {
@@ -15066,7 +15338,7 @@ type ListConnectionsResponse struct {
 
 func (x *ListConnectionsResponse) Reset() {
 	*x = ListConnectionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15078,7 +15350,7 @@ func (x *ListConnectionsResponse) String() string {
 func (*ListConnectionsResponse) ProtoMessage() {}
 
 func (x *ListConnectionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15091,7 +15363,7 @@ func (x *ListConnectionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectionsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
 }
 
 func (x *ListConnectionsResponse) GetData() []*Connection {
@@ -15119,7 +15391,7 @@ type ListConnectorVersionsRequest struct {
 
 func (x *ListConnectorVersionsRequest) Reset() {
 	*x = ListConnectorVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15131,7 +15403,7 @@ func (x *ListConnectorVersionsRequest) String() string {
 func (*ListConnectorVersionsRequest) ProtoMessage() {}
 
 func (x *ListConnectorVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15144,7 +15416,7 @@ func (x *ListConnectorVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectorVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
 }
 
 func (x *ListConnectorVersionsRequest) GetName() string {
@@ -15178,7 +15450,7 @@ type ListConnectorVersionsResponse struct {
 
 func (x *ListConnectorVersionsResponse) Reset() {
 	*x = ListConnectorVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15190,7 +15462,7 @@ func (x *ListConnectorVersionsResponse) String() string {
 func (*ListConnectorVersionsResponse) ProtoMessage() {}
 
 func (x *ListConnectorVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15203,7 +15475,7 @@ func (x *ListConnectorVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectorVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
 }
 
 func (x *ListConnectorVersionsResponse) GetData() []*Connector {
@@ -15230,7 +15502,7 @@ type ListConnectorsRequest struct {
 
 func (x *ListConnectorsRequest) Reset() {
 	*x = ListConnectorsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15242,7 +15514,7 @@ func (x *ListConnectorsRequest) String() string {
 func (*ListConnectorsRequest) ProtoMessage() {}
 
 func (x *ListConnectorsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15255,7 +15527,7 @@ func (x *ListConnectorsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectorsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
 }
 
 func (x *ListConnectorsRequest) GetLimit() int64 {
@@ -15282,7 +15554,7 @@ type ListConnectorsResponse struct {
 
 func (x *ListConnectorsResponse) Reset() {
 	*x = ListConnectorsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15294,7 +15566,7 @@ func (x *ListConnectorsResponse) String() string {
 func (*ListConnectorsResponse) ProtoMessage() {}
 
 func (x *ListConnectorsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15307,7 +15579,7 @@ func (x *ListConnectorsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectorsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
 }
 
 func (x *ListConnectorsResponse) GetData() []*Connector {
@@ -15337,7 +15609,7 @@ type ListConversationsRequest struct {
 
 func (x *ListConversationsRequest) Reset() {
 	*x = ListConversationsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15349,7 +15621,7 @@ func (x *ListConversationsRequest) String() string {
 func (*ListConversationsRequest) ProtoMessage() {}
 
 func (x *ListConversationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15362,7 +15634,7 @@ func (x *ListConversationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConversationsRequest.ProtoReflect.Descriptor instead.
 func (*ListConversationsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
 }
 
 func (x *ListConversationsRequest) GetLimit() int64 {
@@ -15410,7 +15682,7 @@ type ListConversationsResponse struct {
 
 func (x *ListConversationsResponse) Reset() {
 	*x = ListConversationsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15422,7 +15694,7 @@ func (x *ListConversationsResponse) String() string {
 func (*ListConversationsResponse) ProtoMessage() {}
 
 func (x *ListConversationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15435,7 +15707,7 @@ func (x *ListConversationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConversationsResponse.ProtoReflect.Descriptor instead.
 func (*ListConversationsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
 }
 
 func (x *ListConversationsResponse) GetData() []*Conversation {
@@ -15462,7 +15734,7 @@ type ListDeadLettersRequest struct {
 
 func (x *ListDeadLettersRequest) Reset() {
 	*x = ListDeadLettersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15474,7 +15746,7 @@ func (x *ListDeadLettersRequest) String() string {
 func (*ListDeadLettersRequest) ProtoMessage() {}
 
 func (x *ListDeadLettersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15487,7 +15759,7 @@ func (x *ListDeadLettersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeadLettersRequest.ProtoReflect.Descriptor instead.
 func (*ListDeadLettersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
 }
 
 func (x *ListDeadLettersRequest) GetLimit() int64 {
@@ -15514,7 +15786,7 @@ type ListDeadLettersResponse struct {
 
 func (x *ListDeadLettersResponse) Reset() {
 	*x = ListDeadLettersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15526,7 +15798,7 @@ func (x *ListDeadLettersResponse) String() string {
 func (*ListDeadLettersResponse) ProtoMessage() {}
 
 func (x *ListDeadLettersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15539,7 +15811,7 @@ func (x *ListDeadLettersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeadLettersResponse.ProtoReflect.Descriptor instead.
 func (*ListDeadLettersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
 }
 
 func (x *ListDeadLettersResponse) GetData() []*DeadLetter {
@@ -15568,7 +15840,7 @@ type ListFilesRequest struct {
 
 func (x *ListFilesRequest) Reset() {
 	*x = ListFilesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15580,7 +15852,7 @@ func (x *ListFilesRequest) String() string {
 func (*ListFilesRequest) ProtoMessage() {}
 
 func (x *ListFilesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15593,7 +15865,7 @@ func (x *ListFilesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFilesRequest.ProtoReflect.Descriptor instead.
 func (*ListFilesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
 }
 
 func (x *ListFilesRequest) GetLimit() int64 {
@@ -15634,7 +15906,7 @@ type ListFilesResponse struct {
 
 func (x *ListFilesResponse) Reset() {
 	*x = ListFilesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15646,7 +15918,7 @@ func (x *ListFilesResponse) String() string {
 func (*ListFilesResponse) ProtoMessage() {}
 
 func (x *ListFilesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15659,7 +15931,7 @@ func (x *ListFilesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFilesResponse.ProtoReflect.Descriptor instead.
 func (*ListFilesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
 }
 
 func (x *ListFilesResponse) GetData() []*StoredFile {
@@ -15686,7 +15958,7 @@ type ListImportsRequest struct {
 
 func (x *ListImportsRequest) Reset() {
 	*x = ListImportsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15698,7 +15970,7 @@ func (x *ListImportsRequest) String() string {
 func (*ListImportsRequest) ProtoMessage() {}
 
 func (x *ListImportsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15711,7 +15983,7 @@ func (x *ListImportsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListImportsRequest.ProtoReflect.Descriptor instead.
 func (*ListImportsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
 }
 
 func (x *ListImportsRequest) GetLimit() int64 {
@@ -15738,7 +16010,7 @@ type ListImportsResponse struct {
 
 func (x *ListImportsResponse) Reset() {
 	*x = ListImportsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15750,7 +16022,7 @@ func (x *ListImportsResponse) String() string {
 func (*ListImportsResponse) ProtoMessage() {}
 
 func (x *ListImportsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15763,7 +16035,7 @@ func (x *ListImportsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListImportsResponse.ProtoReflect.Descriptor instead.
 func (*ListImportsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
 }
 
 func (x *ListImportsResponse) GetData() []*ToolImport {
@@ -15790,7 +16062,7 @@ type ListKeysRequest struct {
 
 func (x *ListKeysRequest) Reset() {
 	*x = ListKeysRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15802,7 +16074,7 @@ func (x *ListKeysRequest) String() string {
 func (*ListKeysRequest) ProtoMessage() {}
 
 func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15815,7 +16087,7 @@ func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysRequest.ProtoReflect.Descriptor instead.
 func (*ListKeysRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
 }
 
 func (x *ListKeysRequest) GetLimit() int64 {
@@ -15842,7 +16114,7 @@ type ListKeysResponse struct {
 
 func (x *ListKeysResponse) Reset() {
 	*x = ListKeysResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15854,7 +16126,7 @@ func (x *ListKeysResponse) String() string {
 func (*ListKeysResponse) ProtoMessage() {}
 
 func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15867,7 +16139,7 @@ func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysResponse.ProtoReflect.Descriptor instead.
 func (*ListKeysResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
 }
 
 func (x *ListKeysResponse) GetData() []*ApiKey {
@@ -15895,7 +16167,7 @@ type ListMessagesRequest struct {
 
 func (x *ListMessagesRequest) Reset() {
 	*x = ListMessagesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15907,7 +16179,7 @@ func (x *ListMessagesRequest) String() string {
 func (*ListMessagesRequest) ProtoMessage() {}
 
 func (x *ListMessagesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15920,7 +16192,7 @@ func (x *ListMessagesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMessagesRequest.ProtoReflect.Descriptor instead.
 func (*ListMessagesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
 }
 
 func (x *ListMessagesRequest) GetId() string {
@@ -15954,7 +16226,7 @@ type ListMessagesResponse struct {
 
 func (x *ListMessagesResponse) Reset() {
 	*x = ListMessagesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15966,7 +16238,7 @@ func (x *ListMessagesResponse) String() string {
 func (*ListMessagesResponse) ProtoMessage() {}
 
 func (x *ListMessagesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15979,7 +16251,7 @@ func (x *ListMessagesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMessagesResponse.ProtoReflect.Descriptor instead.
 func (*ListMessagesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
 }
 
 func (x *ListMessagesResponse) GetData() []*Message {
@@ -16008,7 +16280,7 @@ type ListMeterEventsRequest struct {
 
 func (x *ListMeterEventsRequest) Reset() {
 	*x = ListMeterEventsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16020,7 +16292,7 @@ func (x *ListMeterEventsRequest) String() string {
 func (*ListMeterEventsRequest) ProtoMessage() {}
 
 func (x *ListMeterEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16033,7 +16305,7 @@ func (x *ListMeterEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMeterEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListMeterEventsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
 }
 
 func (x *ListMeterEventsRequest) GetTenantId() string {
@@ -16074,7 +16346,7 @@ type ListMeterEventsResponse struct {
 
 func (x *ListMeterEventsResponse) Reset() {
 	*x = ListMeterEventsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16086,7 +16358,7 @@ func (x *ListMeterEventsResponse) String() string {
 func (*ListMeterEventsResponse) ProtoMessage() {}
 
 func (x *ListMeterEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16099,7 +16371,7 @@ func (x *ListMeterEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMeterEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListMeterEventsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
 }
 
 func (x *ListMeterEventsResponse) GetData() []*MeterEvent {
@@ -16127,7 +16399,7 @@ type ListModelVersionsRequest struct {
 
 func (x *ListModelVersionsRequest) Reset() {
 	*x = ListModelVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16139,7 +16411,7 @@ func (x *ListModelVersionsRequest) String() string {
 func (*ListModelVersionsRequest) ProtoMessage() {}
 
 func (x *ListModelVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16152,7 +16424,7 @@ func (x *ListModelVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListModelVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
 }
 
 func (x *ListModelVersionsRequest) GetName() string {
@@ -16186,7 +16458,7 @@ type ListModelVersionsResponse struct {
 
 func (x *ListModelVersionsResponse) Reset() {
 	*x = ListModelVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16198,7 +16470,7 @@ func (x *ListModelVersionsResponse) String() string {
 func (*ListModelVersionsResponse) ProtoMessage() {}
 
 func (x *ListModelVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16211,7 +16483,7 @@ func (x *ListModelVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListModelVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
 }
 
 func (x *ListModelVersionsResponse) GetData() []*Model {
@@ -16238,7 +16510,7 @@ type ListModelsRequest struct {
 
 func (x *ListModelsRequest) Reset() {
 	*x = ListModelsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16250,7 +16522,7 @@ func (x *ListModelsRequest) String() string {
 func (*ListModelsRequest) ProtoMessage() {}
 
 func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16263,7 +16535,7 @@ func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsRequest.ProtoReflect.Descriptor instead.
 func (*ListModelsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
 }
 
 func (x *ListModelsRequest) GetLimit() int64 {
@@ -16290,7 +16562,7 @@ type ListModelsResponse struct {
 
 func (x *ListModelsResponse) Reset() {
 	*x = ListModelsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16302,7 +16574,7 @@ func (x *ListModelsResponse) String() string {
 func (*ListModelsResponse) ProtoMessage() {}
 
 func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16315,7 +16587,7 @@ func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsResponse.ProtoReflect.Descriptor instead.
 func (*ListModelsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
 }
 
 func (x *ListModelsResponse) GetData() []*Model {
@@ -16345,7 +16617,7 @@ type ListNotificationsRequest struct {
 
 func (x *ListNotificationsRequest) Reset() {
 	*x = ListNotificationsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16357,7 +16629,7 @@ func (x *ListNotificationsRequest) String() string {
 func (*ListNotificationsRequest) ProtoMessage() {}
 
 func (x *ListNotificationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16370,7 +16642,7 @@ func (x *ListNotificationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNotificationsRequest.ProtoReflect.Descriptor instead.
 func (*ListNotificationsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
 }
 
 func (x *ListNotificationsRequest) GetSubscriptionId() string {
@@ -16418,7 +16690,7 @@ type ListNotificationsResponse struct {
 
 func (x *ListNotificationsResponse) Reset() {
 	*x = ListNotificationsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16430,7 +16702,7 @@ func (x *ListNotificationsResponse) String() string {
 func (*ListNotificationsResponse) ProtoMessage() {}
 
 func (x *ListNotificationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16443,7 +16715,7 @@ func (x *ListNotificationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNotificationsResponse.ProtoReflect.Descriptor instead.
 func (*ListNotificationsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
 }
 
 func (x *ListNotificationsResponse) GetData() []*Notification {
@@ -16471,7 +16743,7 @@ type ListPhoneLineVersionsRequest struct {
 
 func (x *ListPhoneLineVersionsRequest) Reset() {
 	*x = ListPhoneLineVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16483,7 +16755,7 @@ func (x *ListPhoneLineVersionsRequest) String() string {
 func (*ListPhoneLineVersionsRequest) ProtoMessage() {}
 
 func (x *ListPhoneLineVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16496,7 +16768,7 @@ func (x *ListPhoneLineVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLineVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListPhoneLineVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
 }
 
 func (x *ListPhoneLineVersionsRequest) GetName() string {
@@ -16530,7 +16802,7 @@ type ListPhoneLineVersionsResponse struct {
 
 func (x *ListPhoneLineVersionsResponse) Reset() {
 	*x = ListPhoneLineVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16542,7 +16814,7 @@ func (x *ListPhoneLineVersionsResponse) String() string {
 func (*ListPhoneLineVersionsResponse) ProtoMessage() {}
 
 func (x *ListPhoneLineVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16555,7 +16827,7 @@ func (x *ListPhoneLineVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLineVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListPhoneLineVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
 }
 
 func (x *ListPhoneLineVersionsResponse) GetData() []*PhoneLine {
@@ -16582,7 +16854,7 @@ type ListPhoneLinesRequest struct {
 
 func (x *ListPhoneLinesRequest) Reset() {
 	*x = ListPhoneLinesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16594,7 +16866,7 @@ func (x *ListPhoneLinesRequest) String() string {
 func (*ListPhoneLinesRequest) ProtoMessage() {}
 
 func (x *ListPhoneLinesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16607,7 +16879,7 @@ func (x *ListPhoneLinesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLinesRequest.ProtoReflect.Descriptor instead.
 func (*ListPhoneLinesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
 }
 
 func (x *ListPhoneLinesRequest) GetLimit() int64 {
@@ -16634,7 +16906,7 @@ type ListPhoneLinesResponse struct {
 
 func (x *ListPhoneLinesResponse) Reset() {
 	*x = ListPhoneLinesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16646,7 +16918,7 @@ func (x *ListPhoneLinesResponse) String() string {
 func (*ListPhoneLinesResponse) ProtoMessage() {}
 
 func (x *ListPhoneLinesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16659,7 +16931,7 @@ func (x *ListPhoneLinesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLinesResponse.ProtoReflect.Descriptor instead.
 func (*ListPhoneLinesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
 }
 
 func (x *ListPhoneLinesResponse) GetData() []*PhoneLine {
@@ -16686,7 +16958,7 @@ type ListPlansRequest struct {
 
 func (x *ListPlansRequest) Reset() {
 	*x = ListPlansRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16698,7 +16970,7 @@ func (x *ListPlansRequest) String() string {
 func (*ListPlansRequest) ProtoMessage() {}
 
 func (x *ListPlansRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16711,7 +16983,7 @@ func (x *ListPlansRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPlansRequest.ProtoReflect.Descriptor instead.
 func (*ListPlansRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
 }
 
 func (x *ListPlansRequest) GetLimit() int64 {
@@ -16738,7 +17010,7 @@ type ListPlansResponse struct {
 
 func (x *ListPlansResponse) Reset() {
 	*x = ListPlansResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16750,7 +17022,7 @@ func (x *ListPlansResponse) String() string {
 func (*ListPlansResponse) ProtoMessage() {}
 
 func (x *ListPlansResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16763,7 +17035,7 @@ func (x *ListPlansResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPlansResponse.ProtoReflect.Descriptor instead.
 func (*ListPlansResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
 }
 
 func (x *ListPlansResponse) GetData() []*Plan {
@@ -16780,6 +17052,334 @@ func (x *ListPlansResponse) GetNextCursor() string {
 	return ""
 }
 
+type ListScheduleRunsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Limit         *int64                 `protobuf:"varint,2,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
+	Cursor        *string                `protobuf:"bytes,3,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListScheduleRunsRequest) Reset() {
+	*x = ListScheduleRunsRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListScheduleRunsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListScheduleRunsRequest) ProtoMessage() {}
+
+func (x *ListScheduleRunsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListScheduleRunsRequest.ProtoReflect.Descriptor instead.
+func (*ListScheduleRunsRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
+}
+
+func (x *ListScheduleRunsRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ListScheduleRunsRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *ListScheduleRunsRequest) GetCursor() string {
+	if x != nil && x.Cursor != nil {
+		return *x.Cursor
+	}
+	return ""
+}
+
+type ListScheduleRunsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []*ScheduleRun         `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
+	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListScheduleRunsResponse) Reset() {
+	*x = ListScheduleRunsResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListScheduleRunsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListScheduleRunsResponse) ProtoMessage() {}
+
+func (x *ListScheduleRunsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListScheduleRunsResponse.ProtoReflect.Descriptor instead.
+func (*ListScheduleRunsResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
+}
+
+func (x *ListScheduleRunsResponse) GetData() []*ScheduleRun {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *ListScheduleRunsResponse) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
+type ListScheduleVersionsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Limit         *int64                 `protobuf:"varint,2,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
+	Cursor        *string                `protobuf:"bytes,3,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListScheduleVersionsRequest) Reset() {
+	*x = ListScheduleVersionsRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListScheduleVersionsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListScheduleVersionsRequest) ProtoMessage() {}
+
+func (x *ListScheduleVersionsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListScheduleVersionsRequest.ProtoReflect.Descriptor instead.
+func (*ListScheduleVersionsRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
+}
+
+func (x *ListScheduleVersionsRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ListScheduleVersionsRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *ListScheduleVersionsRequest) GetCursor() string {
+	if x != nil && x.Cursor != nil {
+		return *x.Cursor
+	}
+	return ""
+}
+
+type ListScheduleVersionsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []*Schedule            `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
+	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListScheduleVersionsResponse) Reset() {
+	*x = ListScheduleVersionsResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListScheduleVersionsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListScheduleVersionsResponse) ProtoMessage() {}
+
+func (x *ListScheduleVersionsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListScheduleVersionsResponse.ProtoReflect.Descriptor instead.
+func (*ListScheduleVersionsResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
+}
+
+func (x *ListScheduleVersionsResponse) GetData() []*Schedule {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *ListScheduleVersionsResponse) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
+type ListSchedulesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
+	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSchedulesRequest) Reset() {
+	*x = ListSchedulesRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSchedulesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSchedulesRequest) ProtoMessage() {}
+
+func (x *ListSchedulesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSchedulesRequest.ProtoReflect.Descriptor instead.
+func (*ListSchedulesRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
+}
+
+func (x *ListSchedulesRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *ListSchedulesRequest) GetCursor() string {
+	if x != nil && x.Cursor != nil {
+		return *x.Cursor
+	}
+	return ""
+}
+
+type ListSchedulesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []*Schedule            `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
+	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSchedulesResponse) Reset() {
+	*x = ListSchedulesResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSchedulesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSchedulesResponse) ProtoMessage() {}
+
+func (x *ListSchedulesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSchedulesResponse.ProtoReflect.Descriptor instead.
+func (*ListSchedulesResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
+}
+
+func (x *ListSchedulesResponse) GetData() []*Schedule {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *ListSchedulesResponse) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
 type ListSecretsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
@@ -16790,7 +17390,7 @@ type ListSecretsRequest struct {
 
 func (x *ListSecretsRequest) Reset() {
 	*x = ListSecretsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16802,7 +17402,7 @@ func (x *ListSecretsRequest) String() string {
 func (*ListSecretsRequest) ProtoMessage() {}
 
 func (x *ListSecretsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16815,7 +17415,7 @@ func (x *ListSecretsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSecretsRequest.ProtoReflect.Descriptor instead.
 func (*ListSecretsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
 }
 
 func (x *ListSecretsRequest) GetLimit() int64 {
@@ -16842,7 +17442,7 @@ type ListSecretsResponse struct {
 
 func (x *ListSecretsResponse) Reset() {
 	*x = ListSecretsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16854,7 +17454,7 @@ func (x *ListSecretsResponse) String() string {
 func (*ListSecretsResponse) ProtoMessage() {}
 
 func (x *ListSecretsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16867,7 +17467,7 @@ func (x *ListSecretsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSecretsResponse.ProtoReflect.Descriptor instead.
 func (*ListSecretsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
 }
 
 func (x *ListSecretsResponse) GetData() []*Secret {
@@ -16894,7 +17494,7 @@ type ListSubscriptionsRequest struct {
 
 func (x *ListSubscriptionsRequest) Reset() {
 	*x = ListSubscriptionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16906,7 +17506,7 @@ func (x *ListSubscriptionsRequest) String() string {
 func (*ListSubscriptionsRequest) ProtoMessage() {}
 
 func (x *ListSubscriptionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16919,7 +17519,7 @@ func (x *ListSubscriptionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSubscriptionsRequest.ProtoReflect.Descriptor instead.
 func (*ListSubscriptionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
 }
 
 func (x *ListSubscriptionsRequest) GetLimit() int64 {
@@ -16946,7 +17546,7 @@ type ListSubscriptionsResponse struct {
 
 func (x *ListSubscriptionsResponse) Reset() {
 	*x = ListSubscriptionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16958,7 +17558,7 @@ func (x *ListSubscriptionsResponse) String() string {
 func (*ListSubscriptionsResponse) ProtoMessage() {}
 
 func (x *ListSubscriptionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16971,7 +17571,7 @@ func (x *ListSubscriptionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSubscriptionsResponse.ProtoReflect.Descriptor instead.
 func (*ListSubscriptionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
 }
 
 func (x *ListSubscriptionsResponse) GetData() []*Subscription {
@@ -17001,7 +17601,7 @@ type ListSuiteRunsRequest struct {
 
 func (x *ListSuiteRunsRequest) Reset() {
 	*x = ListSuiteRunsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17013,7 +17613,7 @@ func (x *ListSuiteRunsRequest) String() string {
 func (*ListSuiteRunsRequest) ProtoMessage() {}
 
 func (x *ListSuiteRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17026,7 +17626,7 @@ func (x *ListSuiteRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuiteRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListSuiteRunsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{296}
 }
 
 func (x *ListSuiteRunsRequest) GetLimit() int64 {
@@ -17074,7 +17674,7 @@ type ListSuiteRunsResponse struct {
 
 func (x *ListSuiteRunsResponse) Reset() {
 	*x = ListSuiteRunsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17086,7 +17686,7 @@ func (x *ListSuiteRunsResponse) String() string {
 func (*ListSuiteRunsResponse) ProtoMessage() {}
 
 func (x *ListSuiteRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17099,7 +17699,7 @@ func (x *ListSuiteRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuiteRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListSuiteRunsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{297}
 }
 
 func (x *ListSuiteRunsResponse) GetData() []*SuiteRunSummary {
@@ -17127,7 +17727,7 @@ type ListSuiteVersionsRequest struct {
 
 func (x *ListSuiteVersionsRequest) Reset() {
 	*x = ListSuiteVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17139,7 +17739,7 @@ func (x *ListSuiteVersionsRequest) String() string {
 func (*ListSuiteVersionsRequest) ProtoMessage() {}
 
 func (x *ListSuiteVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17152,7 +17752,7 @@ func (x *ListSuiteVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuiteVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListSuiteVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{298}
 }
 
 func (x *ListSuiteVersionsRequest) GetName() string {
@@ -17186,7 +17786,7 @@ type ListSuiteVersionsResponse struct {
 
 func (x *ListSuiteVersionsResponse) Reset() {
 	*x = ListSuiteVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17198,7 +17798,7 @@ func (x *ListSuiteVersionsResponse) String() string {
 func (*ListSuiteVersionsResponse) ProtoMessage() {}
 
 func (x *ListSuiteVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17211,7 +17811,7 @@ func (x *ListSuiteVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuiteVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListSuiteVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{299}
 }
 
 func (x *ListSuiteVersionsResponse) GetData() []*Suite {
@@ -17238,7 +17838,7 @@ type ListSuitesRequest struct {
 
 func (x *ListSuitesRequest) Reset() {
 	*x = ListSuitesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17250,7 +17850,7 @@ func (x *ListSuitesRequest) String() string {
 func (*ListSuitesRequest) ProtoMessage() {}
 
 func (x *ListSuitesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17263,7 +17863,7 @@ func (x *ListSuitesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuitesRequest.ProtoReflect.Descriptor instead.
 func (*ListSuitesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{300}
 }
 
 func (x *ListSuitesRequest) GetLimit() int64 {
@@ -17290,7 +17890,7 @@ type ListSuitesResponse struct {
 
 func (x *ListSuitesResponse) Reset() {
 	*x = ListSuitesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17302,7 +17902,7 @@ func (x *ListSuitesResponse) String() string {
 func (*ListSuitesResponse) ProtoMessage() {}
 
 func (x *ListSuitesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17315,7 +17915,7 @@ func (x *ListSuitesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuitesResponse.ProtoReflect.Descriptor instead.
 func (*ListSuitesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{301}
 }
 
 func (x *ListSuitesResponse) GetData() []*Suite {
@@ -17343,7 +17943,7 @@ type ListTenantsRequest struct {
 
 func (x *ListTenantsRequest) Reset() {
 	*x = ListTenantsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17355,7 +17955,7 @@ func (x *ListTenantsRequest) String() string {
 func (*ListTenantsRequest) ProtoMessage() {}
 
 func (x *ListTenantsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17368,7 +17968,7 @@ func (x *ListTenantsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTenantsRequest.ProtoReflect.Descriptor instead.
 func (*ListTenantsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{302}
 }
 
 func (x *ListTenantsRequest) GetLimit() int64 {
@@ -17402,7 +18002,7 @@ type ListTenantsResponse struct {
 
 func (x *ListTenantsResponse) Reset() {
 	*x = ListTenantsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17414,7 +18014,7 @@ func (x *ListTenantsResponse) String() string {
 func (*ListTenantsResponse) ProtoMessage() {}
 
 func (x *ListTenantsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17427,7 +18027,7 @@ func (x *ListTenantsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTenantsResponse.ProtoReflect.Descriptor instead.
 func (*ListTenantsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{303}
 }
 
 func (x *ListTenantsResponse) GetData() []*Tenant {
@@ -17455,7 +18055,7 @@ type ListToolVersionsRequest struct {
 
 func (x *ListToolVersionsRequest) Reset() {
 	*x = ListToolVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17467,7 +18067,7 @@ func (x *ListToolVersionsRequest) String() string {
 func (*ListToolVersionsRequest) ProtoMessage() {}
 
 func (x *ListToolVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17480,7 +18080,7 @@ func (x *ListToolVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{304}
 }
 
 func (x *ListToolVersionsRequest) GetName() string {
@@ -17514,7 +18114,7 @@ type ListToolVersionsResponse struct {
 
 func (x *ListToolVersionsResponse) Reset() {
 	*x = ListToolVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17526,7 +18126,7 @@ func (x *ListToolVersionsResponse) String() string {
 func (*ListToolVersionsResponse) ProtoMessage() {}
 
 func (x *ListToolVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17539,7 +18139,7 @@ func (x *ListToolVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{305}
 }
 
 func (x *ListToolVersionsResponse) GetData() []*Tool {
@@ -17567,7 +18167,7 @@ type ListToolsRequest struct {
 
 func (x *ListToolsRequest) Reset() {
 	*x = ListToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17579,7 +18179,7 @@ func (x *ListToolsRequest) String() string {
 func (*ListToolsRequest) ProtoMessage() {}
 
 func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17592,7 +18192,7 @@ func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{306}
 }
 
 func (x *ListToolsRequest) GetLimit() int64 {
@@ -17626,7 +18226,7 @@ type ListToolsResponse struct {
 
 func (x *ListToolsResponse) Reset() {
 	*x = ListToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17638,7 +18238,7 @@ func (x *ListToolsResponse) String() string {
 func (*ListToolsResponse) ProtoMessage() {}
 
 func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17651,7 +18251,7 @@ func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{307}
 }
 
 func (x *ListToolsResponse) GetData() []*Tool {
@@ -17679,7 +18279,7 @@ type ListTurnsRequest struct {
 
 func (x *ListTurnsRequest) Reset() {
 	*x = ListTurnsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17691,7 +18291,7 @@ func (x *ListTurnsRequest) String() string {
 func (*ListTurnsRequest) ProtoMessage() {}
 
 func (x *ListTurnsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17704,7 +18304,7 @@ func (x *ListTurnsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTurnsRequest.ProtoReflect.Descriptor instead.
 func (*ListTurnsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{296}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{308}
 }
 
 func (x *ListTurnsRequest) GetId() string {
@@ -17738,7 +18338,7 @@ type ListTurnsResponse struct {
 
 func (x *ListTurnsResponse) Reset() {
 	*x = ListTurnsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17750,7 +18350,7 @@ func (x *ListTurnsResponse) String() string {
 func (*ListTurnsResponse) ProtoMessage() {}
 
 func (x *ListTurnsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17763,7 +18363,7 @@ func (x *ListTurnsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTurnsResponse.ProtoReflect.Descriptor instead.
 func (*ListTurnsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{297}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{309}
 }
 
 func (x *ListTurnsResponse) GetData() []*Turn {
@@ -17791,7 +18391,7 @@ type ListUsersRequest struct {
 
 func (x *ListUsersRequest) Reset() {
 	*x = ListUsersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17803,7 +18403,7 @@ func (x *ListUsersRequest) String() string {
 func (*ListUsersRequest) ProtoMessage() {}
 
 func (x *ListUsersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17816,7 +18416,7 @@ func (x *ListUsersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListUsersRequest.ProtoReflect.Descriptor instead.
 func (*ListUsersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{298}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{310}
 }
 
 func (x *ListUsersRequest) GetLimit() int64 {
@@ -17850,7 +18450,7 @@ type ListUsersResponse struct {
 
 func (x *ListUsersResponse) Reset() {
 	*x = ListUsersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17862,7 +18462,7 @@ func (x *ListUsersResponse) String() string {
 func (*ListUsersResponse) ProtoMessage() {}
 
 func (x *ListUsersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17875,7 +18475,7 @@ func (x *ListUsersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListUsersResponse.ProtoReflect.Descriptor instead.
 func (*ListUsersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{299}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{311}
 }
 
 func (x *ListUsersResponse) GetData() []*User {
@@ -17892,18 +18492,147 @@ func (x *ListUsersResponse) GetNextCursor() string {
 	return ""
 }
 
+type ListWorkflowRunItemsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Node          string                 `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
+	Limit         *int64                 `protobuf:"varint,3,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
+	Cursor        *string                `protobuf:"bytes,4,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	Status        string                 `protobuf:"bytes,5,opt,name=status,proto3" json:"status,omitempty"`       // One of: pending, skipped, queued, awaiting_approval, awaiting_connection, running, succeeded, failed, unknown, rejected, cancelled, dry_run
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListWorkflowRunItemsRequest) Reset() {
+	*x = ListWorkflowRunItemsRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListWorkflowRunItemsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListWorkflowRunItemsRequest) ProtoMessage() {}
+
+func (x *ListWorkflowRunItemsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListWorkflowRunItemsRequest.ProtoReflect.Descriptor instead.
+func (*ListWorkflowRunItemsRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{312}
+}
+
+func (x *ListWorkflowRunItemsRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ListWorkflowRunItemsRequest) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *ListWorkflowRunItemsRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *ListWorkflowRunItemsRequest) GetCursor() string {
+	if x != nil && x.Cursor != nil {
+		return *x.Cursor
+	}
+	return ""
+}
+
+func (x *ListWorkflowRunItemsRequest) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+type ListWorkflowRunItemsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []*LoopItem            `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
+	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListWorkflowRunItemsResponse) Reset() {
+	*x = ListWorkflowRunItemsResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListWorkflowRunItemsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListWorkflowRunItemsResponse) ProtoMessage() {}
+
+func (x *ListWorkflowRunItemsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListWorkflowRunItemsResponse.ProtoReflect.Descriptor instead.
+func (*ListWorkflowRunItemsResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{313}
+}
+
+func (x *ListWorkflowRunItemsResponse) GetData() []*LoopItem {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *ListWorkflowRunItemsResponse) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
 type ListWorkflowRunsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
 	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
 	User          *string                `protobuf:"bytes,3,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	Workflow      string                 `protobuf:"bytes,4,opt,name=workflow,proto3" json:"workflow,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListWorkflowRunsRequest) Reset() {
 	*x = ListWorkflowRunsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17915,7 +18644,7 @@ func (x *ListWorkflowRunsRequest) String() string {
 func (*ListWorkflowRunsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17928,7 +18657,7 @@ func (x *ListWorkflowRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowRunsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{300}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{314}
 }
 
 func (x *ListWorkflowRunsRequest) GetLimit() int64 {
@@ -17952,6 +18681,13 @@ func (x *ListWorkflowRunsRequest) GetUser() string {
 	return ""
 }
 
+func (x *ListWorkflowRunsRequest) GetWorkflow() string {
+	if x != nil {
+		return x.Workflow
+	}
+	return ""
+}
+
 type ListWorkflowRunsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Data          []*WorkflowRun         `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
@@ -17962,7 +18698,7 @@ type ListWorkflowRunsResponse struct {
 
 func (x *ListWorkflowRunsResponse) Reset() {
 	*x = ListWorkflowRunsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17974,7 +18710,7 @@ func (x *ListWorkflowRunsResponse) String() string {
 func (*ListWorkflowRunsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17987,7 +18723,7 @@ func (x *ListWorkflowRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowRunsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{301}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{315}
 }
 
 func (x *ListWorkflowRunsResponse) GetData() []*WorkflowRun {
@@ -18015,7 +18751,7 @@ type ListWorkflowVersionsRequest struct {
 
 func (x *ListWorkflowVersionsRequest) Reset() {
 	*x = ListWorkflowVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18027,7 +18763,7 @@ func (x *ListWorkflowVersionsRequest) String() string {
 func (*ListWorkflowVersionsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18040,7 +18776,7 @@ func (x *ListWorkflowVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{302}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{316}
 }
 
 func (x *ListWorkflowVersionsRequest) GetName() string {
@@ -18074,7 +18810,7 @@ type ListWorkflowVersionsResponse struct {
 
 func (x *ListWorkflowVersionsResponse) Reset() {
 	*x = ListWorkflowVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18086,7 +18822,7 @@ func (x *ListWorkflowVersionsResponse) String() string {
 func (*ListWorkflowVersionsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18099,7 +18835,7 @@ func (x *ListWorkflowVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{303}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{317}
 }
 
 func (x *ListWorkflowVersionsResponse) GetData() []*Workflow {
@@ -18126,7 +18862,7 @@ type ListWorkflowsRequest struct {
 
 func (x *ListWorkflowsRequest) Reset() {
 	*x = ListWorkflowsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18138,7 +18874,7 @@ func (x *ListWorkflowsRequest) String() string {
 func (*ListWorkflowsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18151,7 +18887,7 @@ func (x *ListWorkflowsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{304}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{318}
 }
 
 func (x *ListWorkflowsRequest) GetLimit() int64 {
@@ -18178,7 +18914,7 @@ type ListWorkflowsResponse struct {
 
 func (x *ListWorkflowsResponse) Reset() {
 	*x = ListWorkflowsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18190,7 +18926,7 @@ func (x *ListWorkflowsResponse) String() string {
 func (*ListWorkflowsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18203,7 +18939,7 @@ func (x *ListWorkflowsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{305}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{319}
 }
 
 func (x *ListWorkflowsResponse) GetData() []*Workflow {
@@ -18218,6 +18954,98 @@ func (x *ListWorkflowsResponse) GetNextCursor() string {
 		return *x.NextCursor
 	}
 	return ""
+}
+
+type LoopItem struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Index         int64                  `protobuf:"varint,1,opt,name=index,proto3" json:"index,omitempty"`
+	ItemJson      string                 `protobuf:"bytes,2,opt,name=item_json,json=itemJson,proto3" json:"item_json,omitempty"`
+	Status        string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"` // One of: pending, skipped, queued, awaiting_approval, awaiting_connection, running, succeeded, failed, unknown, rejected, cancelled, dry_run
+	OutputJson    string                 `protobuf:"bytes,4,opt,name=output_json,json=outputJson,proto3" json:"output_json,omitempty"`
+	CallId        string                 `protobuf:"bytes,5,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	Error         *Failure               `protobuf:"bytes,6,opt,name=error,proto3" json:"error,omitempty"`
+	Reused        *bool                  `protobuf:"varint,7,opt,name=reused,proto3,oneof" json:"reused,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LoopItem) Reset() {
+	*x = LoopItem{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LoopItem) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LoopItem) ProtoMessage() {}
+
+func (x *LoopItem) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LoopItem.ProtoReflect.Descriptor instead.
+func (*LoopItem) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{320}
+}
+
+func (x *LoopItem) GetIndex() int64 {
+	if x != nil {
+		return x.Index
+	}
+	return 0
+}
+
+func (x *LoopItem) GetItemJson() string {
+	if x != nil {
+		return x.ItemJson
+	}
+	return ""
+}
+
+func (x *LoopItem) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *LoopItem) GetOutputJson() string {
+	if x != nil {
+		return x.OutputJson
+	}
+	return ""
+}
+
+func (x *LoopItem) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *LoopItem) GetError() *Failure {
+	if x != nil {
+		return x.Error
+	}
+	return nil
+}
+
+func (x *LoopItem) GetReused() bool {
+	if x != nil && x.Reused != nil {
+		return *x.Reused
+	}
+	return false
 }
 
 type Message struct {
@@ -18235,7 +19063,7 @@ type Message struct {
 
 func (x *Message) Reset() {
 	*x = Message{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18247,7 +19075,7 @@ func (x *Message) String() string {
 func (*Message) ProtoMessage() {}
 
 func (x *Message) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18260,7 +19088,7 @@ func (x *Message) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Message.ProtoReflect.Descriptor instead.
 func (*Message) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{306}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{321}
 }
 
 func (x *Message) GetRole() string {
@@ -18326,7 +19154,7 @@ type MessagePart struct {
 
 func (x *MessagePart) Reset() {
 	*x = MessagePart{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18338,7 +19166,7 @@ func (x *MessagePart) String() string {
 func (*MessagePart) ProtoMessage() {}
 
 func (x *MessagePart) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18351,7 +19179,7 @@ func (x *MessagePart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessagePart.ProtoReflect.Descriptor instead.
 func (*MessagePart) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{307}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{322}
 }
 
 func (x *MessagePart) GetType() string {
@@ -18407,7 +19235,7 @@ type MessageToolCalls struct {
 
 func (x *MessageToolCalls) Reset() {
 	*x = MessageToolCalls{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18419,7 +19247,7 @@ func (x *MessageToolCalls) String() string {
 func (*MessageToolCalls) ProtoMessage() {}
 
 func (x *MessageToolCalls) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18432,7 +19260,7 @@ func (x *MessageToolCalls) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessageToolCalls.ProtoReflect.Descriptor instead.
 func (*MessageToolCalls) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{308}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{323}
 }
 
 func (x *MessageToolCalls) GetId() string {
@@ -18475,7 +19303,7 @@ type MeterEvent struct {
 
 func (x *MeterEvent) Reset() {
 	*x = MeterEvent{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18487,7 +19315,7 @@ func (x *MeterEvent) String() string {
 func (*MeterEvent) ProtoMessage() {}
 
 func (x *MeterEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18500,7 +19328,7 @@ func (x *MeterEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MeterEvent.ProtoReflect.Descriptor instead.
 func (*MeterEvent) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{309}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{324}
 }
 
 func (x *MeterEvent) GetId() string {
@@ -18604,7 +19432,7 @@ type Model struct {
 
 func (x *Model) Reset() {
 	*x = Model{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18616,7 +19444,7 @@ func (x *Model) String() string {
 func (*Model) ProtoMessage() {}
 
 func (x *Model) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18629,7 +19457,7 @@ func (x *Model) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Model.ProtoReflect.Descriptor instead.
 func (*Model) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{310}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{325}
 }
 
 func (x *Model) GetName() string {
@@ -18783,7 +19611,7 @@ type NestedCall struct {
 
 func (x *NestedCall) Reset() {
 	*x = NestedCall{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18795,7 +19623,7 @@ func (x *NestedCall) String() string {
 func (*NestedCall) ProtoMessage() {}
 
 func (x *NestedCall) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18808,7 +19636,7 @@ func (x *NestedCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NestedCall.ProtoReflect.Descriptor instead.
 func (*NestedCall) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{311}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{326}
 }
 
 func (x *NestedCall) GetId() string {
@@ -19028,6 +19856,58 @@ func (x *NestedCall) GetRefusedParameters() []string {
 	return nil
 }
 
+type NodeWait struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	MsJson        string                 `protobuf:"bytes,1,opt,name=ms_json,json=msJson,proto3" json:"ms_json,omitempty"` // A whole number, or a placeholder for one
+	Until         *string                `protobuf:"bytes,2,opt,name=until,proto3,oneof" json:"until,omitempty"`           // A time with its offset, or a placeholder for one
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NodeWait) Reset() {
+	*x = NodeWait{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NodeWait) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NodeWait) ProtoMessage() {}
+
+func (x *NodeWait) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NodeWait.ProtoReflect.Descriptor instead.
+func (*NodeWait) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{327}
+}
+
+func (x *NodeWait) GetMsJson() string {
+	if x != nil {
+		return x.MsJson
+	}
+	return ""
+}
+
+func (x *NodeWait) GetUntil() string {
+	if x != nil && x.Until != nil {
+		return *x.Until
+	}
+	return ""
+}
+
 type Notification struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Id             string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -19045,7 +19925,7 @@ type Notification struct {
 
 func (x *Notification) Reset() {
 	*x = Notification{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19057,7 +19937,7 @@ func (x *Notification) String() string {
 func (*Notification) ProtoMessage() {}
 
 func (x *Notification) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19070,7 +19950,7 @@ func (x *Notification) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notification.ProtoReflect.Descriptor instead.
 func (*Notification) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{312}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{328}
 }
 
 func (x *Notification) GetId() string {
@@ -19149,7 +20029,7 @@ type Once struct {
 
 func (x *Once) Reset() {
 	*x = Once{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19161,7 +20041,7 @@ func (x *Once) String() string {
 func (*Once) ProtoMessage() {}
 
 func (x *Once) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19174,7 +20054,7 @@ func (x *Once) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Once.ProtoReflect.Descriptor instead.
 func (*Once) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{313}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{329}
 }
 
 func (x *Once) GetValue() isOnce_Value {
@@ -19229,7 +20109,7 @@ type OnceSettings struct {
 
 func (x *OnceSettings) Reset() {
 	*x = OnceSettings{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19241,7 +20121,7 @@ func (x *OnceSettings) String() string {
 func (*OnceSettings) ProtoMessage() {}
 
 func (x *OnceSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19254,7 +20134,7 @@ func (x *OnceSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OnceSettings.ProtoReflect.Descriptor instead.
 func (*OnceSettings) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{314}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{330}
 }
 
 func (x *OnceSettings) GetKey() string {
@@ -19290,7 +20170,7 @@ type Outputs struct {
 
 func (x *Outputs) Reset() {
 	*x = Outputs{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19302,7 +20182,7 @@ func (x *Outputs) String() string {
 func (*Outputs) ProtoMessage() {}
 
 func (x *Outputs) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19315,7 +20195,7 @@ func (x *Outputs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outputs.ProtoReflect.Descriptor instead.
 func (*Outputs) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{315}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{331}
 }
 
 func (x *Outputs) GetSchemaJson() string {
@@ -19385,7 +20265,7 @@ type PhoneLine struct {
 
 func (x *PhoneLine) Reset() {
 	*x = PhoneLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19397,7 +20277,7 @@ func (x *PhoneLine) String() string {
 func (*PhoneLine) ProtoMessage() {}
 
 func (x *PhoneLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19410,7 +20290,7 @@ func (x *PhoneLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PhoneLine.ProtoReflect.Descriptor instead.
 func (*PhoneLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{316}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{332}
 }
 
 func (x *PhoneLine) GetName() string {
@@ -19640,7 +20520,7 @@ type PhoneParties struct {
 
 func (x *PhoneParties) Reset() {
 	*x = PhoneParties{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19652,7 +20532,7 @@ func (x *PhoneParties) String() string {
 func (*PhoneParties) ProtoMessage() {}
 
 func (x *PhoneParties) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19665,7 +20545,7 @@ func (x *PhoneParties) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PhoneParties.ProtoReflect.Descriptor instead.
 func (*PhoneParties) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{317}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{333}
 }
 
 func (x *PhoneParties) GetFrom() string {
@@ -19696,7 +20576,7 @@ type Plan struct {
 
 func (x *Plan) Reset() {
 	*x = Plan{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19708,7 +20588,7 @@ func (x *Plan) String() string {
 func (*Plan) ProtoMessage() {}
 
 func (x *Plan) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19721,7 +20601,7 @@ func (x *Plan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plan.ProtoReflect.Descriptor instead.
 func (*Plan) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{318}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{334}
 }
 
 func (x *Plan) GetName() string {
@@ -19778,7 +20658,7 @@ type Plugin struct {
 
 func (x *Plugin) Reset() {
 	*x = Plugin{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19790,7 +20670,7 @@ func (x *Plugin) String() string {
 func (*Plugin) ProtoMessage() {}
 
 func (x *Plugin) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19803,7 +20683,7 @@ func (x *Plugin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plugin.ProtoReflect.Descriptor instead.
 func (*Plugin) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{319}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{335}
 }
 
 func (x *Plugin) GetName() string {
@@ -19845,7 +20725,7 @@ type PluginTools struct {
 
 func (x *PluginTools) Reset() {
 	*x = PluginTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19857,7 +20737,7 @@ func (x *PluginTools) String() string {
 func (*PluginTools) ProtoMessage() {}
 
 func (x *PluginTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19870,7 +20750,7 @@ func (x *PluginTools) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginTools.ProtoReflect.Descriptor instead.
 func (*PluginTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{320}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{336}
 }
 
 func (x *PluginTools) GetName() string {
@@ -19894,6 +20774,162 @@ func (x *PluginTools) GetParametersJson() string {
 	return ""
 }
 
+type Position struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	X             int64                  `protobuf:"varint,1,opt,name=x,proto3" json:"x,omitempty"`
+	Y             int64                  `protobuf:"varint,2,opt,name=y,proto3" json:"y,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Position) Reset() {
+	*x = Position{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Position) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Position) ProtoMessage() {}
+
+func (x *Position) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Position.ProtoReflect.Descriptor instead.
+func (*Position) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{337}
+}
+
+func (x *Position) GetX() int64 {
+	if x != nil {
+		return x.X
+	}
+	return 0
+}
+
+func (x *Position) GetY() int64 {
+	if x != nil {
+		return x.Y
+	}
+	return 0
+}
+
+type PreviewScheduleRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Cron          string                 `protobuf:"bytes,1,opt,name=cron,proto3" json:"cron,omitempty"`                         // Five fields, or six with seconds first
+	TimeZone      string                 `protobuf:"bytes,2,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"` // Default: UTC
+	After         *string                `protobuf:"bytes,3,opt,name=after,proto3,oneof" json:"after,omitempty"`                 // RFC 3339, in UTC
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreviewScheduleRequest) Reset() {
+	*x = PreviewScheduleRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreviewScheduleRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreviewScheduleRequest) ProtoMessage() {}
+
+func (x *PreviewScheduleRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreviewScheduleRequest.ProtoReflect.Descriptor instead.
+func (*PreviewScheduleRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{338}
+}
+
+func (x *PreviewScheduleRequest) GetCron() string {
+	if x != nil {
+		return x.Cron
+	}
+	return ""
+}
+
+func (x *PreviewScheduleRequest) GetTimeZone() string {
+	if x != nil {
+		return x.TimeZone
+	}
+	return ""
+}
+
+func (x *PreviewScheduleRequest) GetAfter() string {
+	if x != nil && x.After != nil {
+		return *x.After
+	}
+	return ""
+}
+
+type PreviewScheduleResponse struct {
+	state           protoimpl.MessageState `protogen:"open.v1"`
+	SchedulePreview *SchedulePreview       `protobuf:"bytes,1,opt,name=schedule_preview,json=schedulePreview,proto3" json:"schedule_preview,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *PreviewScheduleResponse) Reset() {
+	*x = PreviewScheduleResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreviewScheduleResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreviewScheduleResponse) ProtoMessage() {}
+
+func (x *PreviewScheduleResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreviewScheduleResponse.ProtoReflect.Descriptor instead.
+func (*PreviewScheduleResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{339}
+}
+
+func (x *PreviewScheduleResponse) GetSchedulePreview() *SchedulePreview {
+	if x != nil {
+		return x.SchedulePreview
+	}
+	return nil
+}
+
 type Price struct {
 	state                            protoimpl.MessageState `protogen:"open.v1"`
 	InputMicrosPerMillionTokens      int64                  `protobuf:"varint,1,opt,name=input_micros_per_million_tokens,json=inputMicrosPerMillionTokens,proto3" json:"input_micros_per_million_tokens,omitempty"`
@@ -19906,7 +20942,7 @@ type Price struct {
 
 func (x *Price) Reset() {
 	*x = Price{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19918,7 +20954,7 @@ func (x *Price) String() string {
 func (*Price) ProtoMessage() {}
 
 func (x *Price) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19931,7 +20967,7 @@ func (x *Price) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Price.ProtoReflect.Descriptor instead.
 func (*Price) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{321}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{340}
 }
 
 func (x *Price) GetInputMicrosPerMillionTokens() int64 {
@@ -19976,7 +21012,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19988,7 +21024,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20001,7 +21037,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{322}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{341}
 }
 
 func (x *Problem) GetStatus() int64 {
@@ -20049,7 +21085,7 @@ type ProblemErrors struct {
 
 func (x *ProblemErrors) Reset() {
 	*x = ProblemErrors{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20061,7 +21097,7 @@ func (x *ProblemErrors) String() string {
 func (*ProblemErrors) ProtoMessage() {}
 
 func (x *ProblemErrors) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20074,7 +21110,7 @@ func (x *ProblemErrors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProblemErrors.ProtoReflect.Descriptor instead.
 func (*ProblemErrors) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{323}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{342}
 }
 
 func (x *ProblemErrors) GetField() string {
@@ -20102,7 +21138,7 @@ type PublishAgentRequest struct {
 
 func (x *PublishAgentRequest) Reset() {
 	*x = PublishAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20114,7 +21150,7 @@ func (x *PublishAgentRequest) String() string {
 func (*PublishAgentRequest) ProtoMessage() {}
 
 func (x *PublishAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20127,7 +21163,7 @@ func (x *PublishAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishAgentRequest.ProtoReflect.Descriptor instead.
 func (*PublishAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{324}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{343}
 }
 
 func (x *PublishAgentRequest) GetName() string {
@@ -20160,7 +21196,7 @@ type PublishAgentResponse struct {
 
 func (x *PublishAgentResponse) Reset() {
 	*x = PublishAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20172,7 +21208,7 @@ func (x *PublishAgentResponse) String() string {
 func (*PublishAgentResponse) ProtoMessage() {}
 
 func (x *PublishAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20185,7 +21221,7 @@ func (x *PublishAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishAgentResponse.ProtoReflect.Descriptor instead.
 func (*PublishAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{325}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{344}
 }
 
 func (x *PublishAgentResponse) GetAgent() *Agent {
@@ -20204,7 +21240,7 @@ type RefreshAgentToolsRequest struct {
 
 func (x *RefreshAgentToolsRequest) Reset() {
 	*x = RefreshAgentToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20216,7 +21252,7 @@ func (x *RefreshAgentToolsRequest) String() string {
 func (*RefreshAgentToolsRequest) ProtoMessage() {}
 
 func (x *RefreshAgentToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20229,7 +21265,7 @@ func (x *RefreshAgentToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshAgentToolsRequest.ProtoReflect.Descriptor instead.
 func (*RefreshAgentToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{326}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{345}
 }
 
 func (x *RefreshAgentToolsRequest) GetName() string {
@@ -20248,7 +21284,7 @@ type RefreshAgentToolsResponse struct {
 
 func (x *RefreshAgentToolsResponse) Reset() {
 	*x = RefreshAgentToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20260,7 +21296,7 @@ func (x *RefreshAgentToolsResponse) String() string {
 func (*RefreshAgentToolsResponse) ProtoMessage() {}
 
 func (x *RefreshAgentToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20273,7 +21309,7 @@ func (x *RefreshAgentToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshAgentToolsResponse.ProtoReflect.Descriptor instead.
 func (*RefreshAgentToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{327}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{346}
 }
 
 func (x *RefreshAgentToolsResponse) GetAgent() *Agent {
@@ -20295,7 +21331,7 @@ type RefreshImportRequest struct {
 
 func (x *RefreshImportRequest) Reset() {
 	*x = RefreshImportRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20307,7 +21343,7 @@ func (x *RefreshImportRequest) String() string {
 func (*RefreshImportRequest) ProtoMessage() {}
 
 func (x *RefreshImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20320,7 +21356,7 @@ func (x *RefreshImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshImportRequest.ProtoReflect.Descriptor instead.
 func (*RefreshImportRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{328}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{347}
 }
 
 func (x *RefreshImportRequest) GetName() string {
@@ -20360,7 +21396,7 @@ type RefreshImportResponse struct {
 
 func (x *RefreshImportResponse) Reset() {
 	*x = RefreshImportResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20372,7 +21408,7 @@ func (x *RefreshImportResponse) String() string {
 func (*RefreshImportResponse) ProtoMessage() {}
 
 func (x *RefreshImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20385,7 +21421,7 @@ func (x *RefreshImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshImportResponse.ProtoReflect.Descriptor instead.
 func (*RefreshImportResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{329}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{348}
 }
 
 func (x *RefreshImportResponse) GetToolImportReport() *ToolImportReport {
@@ -20404,7 +21440,7 @@ type RefreshToolParametersRequest struct {
 
 func (x *RefreshToolParametersRequest) Reset() {
 	*x = RefreshToolParametersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20416,7 +21452,7 @@ func (x *RefreshToolParametersRequest) String() string {
 func (*RefreshToolParametersRequest) ProtoMessage() {}
 
 func (x *RefreshToolParametersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20429,7 +21465,7 @@ func (x *RefreshToolParametersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshToolParametersRequest.ProtoReflect.Descriptor instead.
 func (*RefreshToolParametersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{330}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{349}
 }
 
 func (x *RefreshToolParametersRequest) GetName() string {
@@ -20448,7 +21484,7 @@ type RefreshToolParametersResponse struct {
 
 func (x *RefreshToolParametersResponse) Reset() {
 	*x = RefreshToolParametersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20460,7 +21496,7 @@ func (x *RefreshToolParametersResponse) String() string {
 func (*RefreshToolParametersResponse) ProtoMessage() {}
 
 func (x *RefreshToolParametersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20473,7 +21509,7 @@ func (x *RefreshToolParametersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshToolParametersResponse.ProtoReflect.Descriptor instead.
 func (*RefreshToolParametersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{331}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{350}
 }
 
 func (x *RefreshToolParametersResponse) GetTool() *Tool {
@@ -20494,7 +21530,7 @@ type RefusedParameter struct {
 
 func (x *RefusedParameter) Reset() {
 	*x = RefusedParameter{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20506,7 +21542,7 @@ func (x *RefusedParameter) String() string {
 func (*RefusedParameter) ProtoMessage() {}
 
 func (x *RefusedParameter) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20519,7 +21555,7 @@ func (x *RefusedParameter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefusedParameter.ProtoReflect.Descriptor instead.
 func (*RefusedParameter) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{332}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{351}
 }
 
 func (x *RefusedParameter) GetTool() string {
@@ -20553,7 +21589,7 @@ type RejectCallRequest struct {
 
 func (x *RejectCallRequest) Reset() {
 	*x = RejectCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20565,7 +21601,7 @@ func (x *RejectCallRequest) String() string {
 func (*RejectCallRequest) ProtoMessage() {}
 
 func (x *RejectCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20578,7 +21614,7 @@ func (x *RejectCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RejectCallRequest.ProtoReflect.Descriptor instead.
 func (*RejectCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{333}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{352}
 }
 
 func (x *RejectCallRequest) GetId() string {
@@ -20604,7 +21640,7 @@ type RejectCallResponse struct {
 
 func (x *RejectCallResponse) Reset() {
 	*x = RejectCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20616,7 +21652,7 @@ func (x *RejectCallResponse) String() string {
 func (*RejectCallResponse) ProtoMessage() {}
 
 func (x *RejectCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20629,7 +21665,7 @@ func (x *RejectCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RejectCallResponse.ProtoReflect.Descriptor instead.
 func (*RejectCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{334}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{353}
 }
 
 func (x *RejectCallResponse) GetCall() *Call {
@@ -20649,7 +21685,7 @@ type Repair struct {
 
 func (x *Repair) Reset() {
 	*x = Repair{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20661,7 +21697,7 @@ func (x *Repair) String() string {
 func (*Repair) ProtoMessage() {}
 
 func (x *Repair) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20674,7 +21710,7 @@ func (x *Repair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repair.ProtoReflect.Descriptor instead.
 func (*Repair) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{335}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{354}
 }
 
 func (x *Repair) GetPath() string {
@@ -20700,7 +21736,7 @@ type ResendDeadLetterRequest struct {
 
 func (x *ResendDeadLetterRequest) Reset() {
 	*x = ResendDeadLetterRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20712,7 +21748,7 @@ func (x *ResendDeadLetterRequest) String() string {
 func (*ResendDeadLetterRequest) ProtoMessage() {}
 
 func (x *ResendDeadLetterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20725,7 +21761,7 @@ func (x *ResendDeadLetterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendDeadLetterRequest.ProtoReflect.Descriptor instead.
 func (*ResendDeadLetterRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{336}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{355}
 }
 
 func (x *ResendDeadLetterRequest) GetId() int64 {
@@ -20743,7 +21779,7 @@ type ResendDeadLetterResponse struct {
 
 func (x *ResendDeadLetterResponse) Reset() {
 	*x = ResendDeadLetterResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20755,7 +21791,7 @@ func (x *ResendDeadLetterResponse) String() string {
 func (*ResendDeadLetterResponse) ProtoMessage() {}
 
 func (x *ResendDeadLetterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20768,7 +21804,7 @@ func (x *ResendDeadLetterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendDeadLetterResponse.ProtoReflect.Descriptor instead.
 func (*ResendDeadLetterResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{337}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{356}
 }
 
 type ResendNotificationRequest struct {
@@ -20780,7 +21816,7 @@ type ResendNotificationRequest struct {
 
 func (x *ResendNotificationRequest) Reset() {
 	*x = ResendNotificationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20792,7 +21828,7 @@ func (x *ResendNotificationRequest) String() string {
 func (*ResendNotificationRequest) ProtoMessage() {}
 
 func (x *ResendNotificationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20805,7 +21841,7 @@ func (x *ResendNotificationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendNotificationRequest.ProtoReflect.Descriptor instead.
 func (*ResendNotificationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{338}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{357}
 }
 
 func (x *ResendNotificationRequest) GetId() string {
@@ -20823,7 +21859,7 @@ type ResendNotificationResponse struct {
 
 func (x *ResendNotificationResponse) Reset() {
 	*x = ResendNotificationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20835,7 +21871,7 @@ func (x *ResendNotificationResponse) String() string {
 func (*ResendNotificationResponse) ProtoMessage() {}
 
 func (x *ResendNotificationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20848,7 +21884,7 @@ func (x *ResendNotificationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendNotificationResponse.ProtoReflect.Descriptor instead.
 func (*ResendNotificationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{339}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{358}
 }
 
 type Resolution struct {
@@ -20862,7 +21898,7 @@ type Resolution struct {
 
 func (x *Resolution) Reset() {
 	*x = Resolution{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20874,7 +21910,7 @@ func (x *Resolution) String() string {
 func (*Resolution) ProtoMessage() {}
 
 func (x *Resolution) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20887,7 +21923,7 @@ func (x *Resolution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resolution.ProtoReflect.Descriptor instead.
 func (*Resolution) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{340}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{359}
 }
 
 func (x *Resolution) GetOutcome() string {
@@ -20922,7 +21958,7 @@ type ResolveCallRequest struct {
 
 func (x *ResolveCallRequest) Reset() {
 	*x = ResolveCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20934,7 +21970,7 @@ func (x *ResolveCallRequest) String() string {
 func (*ResolveCallRequest) ProtoMessage() {}
 
 func (x *ResolveCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20947,7 +21983,7 @@ func (x *ResolveCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveCallRequest.ProtoReflect.Descriptor instead.
 func (*ResolveCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{341}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{360}
 }
 
 func (x *ResolveCallRequest) GetId() string {
@@ -20980,7 +22016,7 @@ type ResolveCallResponse struct {
 
 func (x *ResolveCallResponse) Reset() {
 	*x = ResolveCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20992,7 +22028,7 @@ func (x *ResolveCallResponse) String() string {
 func (*ResolveCallResponse) ProtoMessage() {}
 
 func (x *ResolveCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21005,7 +22041,7 @@ func (x *ResolveCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveCallResponse.ProtoReflect.Descriptor instead.
 func (*ResolveCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{342}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{361}
 }
 
 func (x *ResolveCallResponse) GetCall() *Call {
@@ -21025,7 +22061,7 @@ type ResolveMeterEventRequest struct {
 
 func (x *ResolveMeterEventRequest) Reset() {
 	*x = ResolveMeterEventRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21037,7 +22073,7 @@ func (x *ResolveMeterEventRequest) String() string {
 func (*ResolveMeterEventRequest) ProtoMessage() {}
 
 func (x *ResolveMeterEventRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21050,7 +22086,7 @@ func (x *ResolveMeterEventRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveMeterEventRequest.ProtoReflect.Descriptor instead.
 func (*ResolveMeterEventRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{343}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{362}
 }
 
 func (x *ResolveMeterEventRequest) GetId() string {
@@ -21076,7 +22112,7 @@ type ResolveMeterEventResponse struct {
 
 func (x *ResolveMeterEventResponse) Reset() {
 	*x = ResolveMeterEventResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21088,7 +22124,7 @@ func (x *ResolveMeterEventResponse) String() string {
 func (*ResolveMeterEventResponse) ProtoMessage() {}
 
 func (x *ResolveMeterEventResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21101,7 +22137,7 @@ func (x *ResolveMeterEventResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveMeterEventResponse.ProtoReflect.Descriptor instead.
 func (*ResolveMeterEventResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{344}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{363}
 }
 
 func (x *ResolveMeterEventResponse) GetMeterEvent() *MeterEvent {
@@ -21121,7 +22157,7 @@ type RestoreAgentVersionRequest struct {
 
 func (x *RestoreAgentVersionRequest) Reset() {
 	*x = RestoreAgentVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21133,7 +22169,7 @@ func (x *RestoreAgentVersionRequest) String() string {
 func (*RestoreAgentVersionRequest) ProtoMessage() {}
 
 func (x *RestoreAgentVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21146,7 +22182,7 @@ func (x *RestoreAgentVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreAgentVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreAgentVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{345}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{364}
 }
 
 func (x *RestoreAgentVersionRequest) GetName() string {
@@ -21172,7 +22208,7 @@ type RestoreAgentVersionResponse struct {
 
 func (x *RestoreAgentVersionResponse) Reset() {
 	*x = RestoreAgentVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21184,7 +22220,7 @@ func (x *RestoreAgentVersionResponse) String() string {
 func (*RestoreAgentVersionResponse) ProtoMessage() {}
 
 func (x *RestoreAgentVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21197,7 +22233,7 @@ func (x *RestoreAgentVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreAgentVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreAgentVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{346}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{365}
 }
 
 func (x *RestoreAgentVersionResponse) GetAgent() *Agent {
@@ -21217,7 +22253,7 @@ type RestoreConnectorVersionRequest struct {
 
 func (x *RestoreConnectorVersionRequest) Reset() {
 	*x = RestoreConnectorVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21229,7 +22265,7 @@ func (x *RestoreConnectorVersionRequest) String() string {
 func (*RestoreConnectorVersionRequest) ProtoMessage() {}
 
 func (x *RestoreConnectorVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21242,7 +22278,7 @@ func (x *RestoreConnectorVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreConnectorVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreConnectorVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{347}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{366}
 }
 
 func (x *RestoreConnectorVersionRequest) GetName() string {
@@ -21268,7 +22304,7 @@ type RestoreConnectorVersionResponse struct {
 
 func (x *RestoreConnectorVersionResponse) Reset() {
 	*x = RestoreConnectorVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21280,7 +22316,7 @@ func (x *RestoreConnectorVersionResponse) String() string {
 func (*RestoreConnectorVersionResponse) ProtoMessage() {}
 
 func (x *RestoreConnectorVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21293,7 +22329,7 @@ func (x *RestoreConnectorVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreConnectorVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreConnectorVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{348}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{367}
 }
 
 func (x *RestoreConnectorVersionResponse) GetConnector() *Connector {
@@ -21313,7 +22349,7 @@ type RestoreModelVersionRequest struct {
 
 func (x *RestoreModelVersionRequest) Reset() {
 	*x = RestoreModelVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21325,7 +22361,7 @@ func (x *RestoreModelVersionRequest) String() string {
 func (*RestoreModelVersionRequest) ProtoMessage() {}
 
 func (x *RestoreModelVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21338,7 +22374,7 @@ func (x *RestoreModelVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreModelVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreModelVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{349}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{368}
 }
 
 func (x *RestoreModelVersionRequest) GetName() string {
@@ -21364,7 +22400,7 @@ type RestoreModelVersionResponse struct {
 
 func (x *RestoreModelVersionResponse) Reset() {
 	*x = RestoreModelVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21376,7 +22412,7 @@ func (x *RestoreModelVersionResponse) String() string {
 func (*RestoreModelVersionResponse) ProtoMessage() {}
 
 func (x *RestoreModelVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21389,7 +22425,7 @@ func (x *RestoreModelVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreModelVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreModelVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{350}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{369}
 }
 
 func (x *RestoreModelVersionResponse) GetModel() *Model {
@@ -21409,7 +22445,7 @@ type RestorePhoneLineVersionRequest struct {
 
 func (x *RestorePhoneLineVersionRequest) Reset() {
 	*x = RestorePhoneLineVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21421,7 +22457,7 @@ func (x *RestorePhoneLineVersionRequest) String() string {
 func (*RestorePhoneLineVersionRequest) ProtoMessage() {}
 
 func (x *RestorePhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21434,7 +22470,7 @@ func (x *RestorePhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestorePhoneLineVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestorePhoneLineVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{351}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{370}
 }
 
 func (x *RestorePhoneLineVersionRequest) GetName() string {
@@ -21460,7 +22496,7 @@ type RestorePhoneLineVersionResponse struct {
 
 func (x *RestorePhoneLineVersionResponse) Reset() {
 	*x = RestorePhoneLineVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21472,7 +22508,7 @@ func (x *RestorePhoneLineVersionResponse) String() string {
 func (*RestorePhoneLineVersionResponse) ProtoMessage() {}
 
 func (x *RestorePhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21485,12 +22521,108 @@ func (x *RestorePhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestorePhoneLineVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestorePhoneLineVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{352}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{371}
 }
 
 func (x *RestorePhoneLineVersionResponse) GetPhoneLine() *PhoneLine {
 	if x != nil {
 		return x.PhoneLine
+	}
+	return nil
+}
+
+type RestoreScheduleVersionRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version       int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreScheduleVersionRequest) Reset() {
+	*x = RestoreScheduleVersionRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreScheduleVersionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreScheduleVersionRequest) ProtoMessage() {}
+
+func (x *RestoreScheduleVersionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreScheduleVersionRequest.ProtoReflect.Descriptor instead.
+func (*RestoreScheduleVersionRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{372}
+}
+
+func (x *RestoreScheduleVersionRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RestoreScheduleVersionRequest) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+type RestoreScheduleVersionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Schedule      *Schedule              `protobuf:"bytes,1,opt,name=schedule,proto3" json:"schedule,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreScheduleVersionResponse) Reset() {
+	*x = RestoreScheduleVersionResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreScheduleVersionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreScheduleVersionResponse) ProtoMessage() {}
+
+func (x *RestoreScheduleVersionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreScheduleVersionResponse.ProtoReflect.Descriptor instead.
+func (*RestoreScheduleVersionResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{373}
+}
+
+func (x *RestoreScheduleVersionResponse) GetSchedule() *Schedule {
+	if x != nil {
+		return x.Schedule
 	}
 	return nil
 }
@@ -21505,7 +22637,7 @@ type RestoreSuiteVersionRequest struct {
 
 func (x *RestoreSuiteVersionRequest) Reset() {
 	*x = RestoreSuiteVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21517,7 +22649,7 @@ func (x *RestoreSuiteVersionRequest) String() string {
 func (*RestoreSuiteVersionRequest) ProtoMessage() {}
 
 func (x *RestoreSuiteVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21530,7 +22662,7 @@ func (x *RestoreSuiteVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreSuiteVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreSuiteVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{353}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{374}
 }
 
 func (x *RestoreSuiteVersionRequest) GetName() string {
@@ -21556,7 +22688,7 @@ type RestoreSuiteVersionResponse struct {
 
 func (x *RestoreSuiteVersionResponse) Reset() {
 	*x = RestoreSuiteVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21568,7 +22700,7 @@ func (x *RestoreSuiteVersionResponse) String() string {
 func (*RestoreSuiteVersionResponse) ProtoMessage() {}
 
 func (x *RestoreSuiteVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21581,7 +22713,7 @@ func (x *RestoreSuiteVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreSuiteVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreSuiteVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{354}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{375}
 }
 
 func (x *RestoreSuiteVersionResponse) GetSuite() *Suite {
@@ -21601,7 +22733,7 @@ type RestoreToolVersionRequest struct {
 
 func (x *RestoreToolVersionRequest) Reset() {
 	*x = RestoreToolVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21613,7 +22745,7 @@ func (x *RestoreToolVersionRequest) String() string {
 func (*RestoreToolVersionRequest) ProtoMessage() {}
 
 func (x *RestoreToolVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21626,7 +22758,7 @@ func (x *RestoreToolVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreToolVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreToolVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{355}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{376}
 }
 
 func (x *RestoreToolVersionRequest) GetName() string {
@@ -21652,7 +22784,7 @@ type RestoreToolVersionResponse struct {
 
 func (x *RestoreToolVersionResponse) Reset() {
 	*x = RestoreToolVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21664,7 +22796,7 @@ func (x *RestoreToolVersionResponse) String() string {
 func (*RestoreToolVersionResponse) ProtoMessage() {}
 
 func (x *RestoreToolVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21677,7 +22809,7 @@ func (x *RestoreToolVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreToolVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreToolVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{356}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{377}
 }
 
 func (x *RestoreToolVersionResponse) GetTool() *Tool {
@@ -21697,7 +22829,7 @@ type RestoreWorkflowVersionRequest struct {
 
 func (x *RestoreWorkflowVersionRequest) Reset() {
 	*x = RestoreWorkflowVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21709,7 +22841,7 @@ func (x *RestoreWorkflowVersionRequest) String() string {
 func (*RestoreWorkflowVersionRequest) ProtoMessage() {}
 
 func (x *RestoreWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21722,7 +22854,7 @@ func (x *RestoreWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreWorkflowVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreWorkflowVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{357}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{378}
 }
 
 func (x *RestoreWorkflowVersionRequest) GetName() string {
@@ -21748,7 +22880,7 @@ type RestoreWorkflowVersionResponse struct {
 
 func (x *RestoreWorkflowVersionResponse) Reset() {
 	*x = RestoreWorkflowVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21760,7 +22892,7 @@ func (x *RestoreWorkflowVersionResponse) String() string {
 func (*RestoreWorkflowVersionResponse) ProtoMessage() {}
 
 func (x *RestoreWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21773,7 +22905,7 @@ func (x *RestoreWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreWorkflowVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreWorkflowVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{358}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{379}
 }
 
 func (x *RestoreWorkflowVersionResponse) GetWorkflow() *Workflow {
@@ -21793,7 +22925,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21805,7 +22937,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21818,7 +22950,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{359}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{380}
 }
 
 func (x *Result) GetType() string {
@@ -21835,6 +22967,102 @@ func (x *Result) GetTemplate() string {
 	return ""
 }
 
+type ResumeWorkflowRunRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Wait          *bool                  `protobuf:"varint,2,opt,name=wait,proto3,oneof" json:"wait,omitempty"` // Default: true
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResumeWorkflowRunRequest) Reset() {
+	*x = ResumeWorkflowRunRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResumeWorkflowRunRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResumeWorkflowRunRequest) ProtoMessage() {}
+
+func (x *ResumeWorkflowRunRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResumeWorkflowRunRequest.ProtoReflect.Descriptor instead.
+func (*ResumeWorkflowRunRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{381}
+}
+
+func (x *ResumeWorkflowRunRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ResumeWorkflowRunRequest) GetWait() bool {
+	if x != nil && x.Wait != nil {
+		return *x.Wait
+	}
+	return false
+}
+
+type ResumeWorkflowRunResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	WorkflowRun   *WorkflowRun           `protobuf:"bytes,1,opt,name=workflow_run,json=workflowRun,proto3" json:"workflow_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResumeWorkflowRunResponse) Reset() {
+	*x = ResumeWorkflowRunResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResumeWorkflowRunResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResumeWorkflowRunResponse) ProtoMessage() {}
+
+func (x *ResumeWorkflowRunResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResumeWorkflowRunResponse.ProtoReflect.Descriptor instead.
+func (*ResumeWorkflowRunResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{382}
+}
+
+func (x *ResumeWorkflowRunResponse) GetWorkflowRun() *WorkflowRun {
+	if x != nil {
+		return x.WorkflowRun
+	}
+	return nil
+}
+
 type RetellFormat struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -21847,7 +23075,7 @@ type RetellFormat struct {
 
 func (x *RetellFormat) Reset() {
 	*x = RetellFormat{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21859,7 +23087,7 @@ func (x *RetellFormat) String() string {
 func (*RetellFormat) ProtoMessage() {}
 
 func (x *RetellFormat) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21872,7 +23100,7 @@ func (x *RetellFormat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetellFormat.ProtoReflect.Descriptor instead.
 func (*RetellFormat) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{360}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{383}
 }
 
 func (x *RetellFormat) GetName() string {
@@ -21919,7 +23147,7 @@ type RetellImport struct {
 
 func (x *RetellImport) Reset() {
 	*x = RetellImport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21931,7 +23159,7 @@ func (x *RetellImport) String() string {
 func (*RetellImport) ProtoMessage() {}
 
 func (x *RetellImport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21944,7 +23172,7 @@ func (x *RetellImport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetellImport.ProtoReflect.Descriptor instead.
 func (*RetellImport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{361}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{384}
 }
 
 func (x *RetellImport) GetDryRun() bool {
@@ -22006,14 +23234,15 @@ func (x *RetellImport) GetNotes() []string {
 type RetryCallRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Wait          *bool                  `protobuf:"varint,2,opt,name=wait,proto3,oneof" json:"wait,omitempty"` // Default: true
+	Wait          *bool                  `protobuf:"varint,2,opt,name=wait,proto3,oneof" json:"wait,omitempty"`                                        // Default: true
+	NewestVersion *bool                  `protobuf:"varint,3,opt,name=newest_version,json=newestVersion,proto3,oneof" json:"newest_version,omitempty"` // Use the tool's newest version, not the one that failed. Default: false
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RetryCallRequest) Reset() {
 	*x = RetryCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22025,7 +23254,7 @@ func (x *RetryCallRequest) String() string {
 func (*RetryCallRequest) ProtoMessage() {}
 
 func (x *RetryCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22038,7 +23267,7 @@ func (x *RetryCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryCallRequest.ProtoReflect.Descriptor instead.
 func (*RetryCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{362}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{385}
 }
 
 func (x *RetryCallRequest) GetId() string {
@@ -22055,6 +23284,13 @@ func (x *RetryCallRequest) GetWait() bool {
 	return false
 }
 
+func (x *RetryCallRequest) GetNewestVersion() bool {
+	if x != nil && x.NewestVersion != nil {
+		return *x.NewestVersion
+	}
+	return false
+}
+
 type RetryCallResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Call          *Call                  `protobuf:"bytes,1,opt,name=call,proto3" json:"call,omitempty"`
@@ -22064,7 +23300,7 @@ type RetryCallResponse struct {
 
 func (x *RetryCallResponse) Reset() {
 	*x = RetryCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22076,7 +23312,7 @@ func (x *RetryCallResponse) String() string {
 func (*RetryCallResponse) ProtoMessage() {}
 
 func (x *RetryCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22089,7 +23325,7 @@ func (x *RetryCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryCallResponse.ProtoReflect.Descriptor instead.
 func (*RetryCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{363}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{386}
 }
 
 func (x *RetryCallResponse) GetCall() *Call {
@@ -22124,7 +23360,7 @@ type SaveAgentRequest struct {
 
 func (x *SaveAgentRequest) Reset() {
 	*x = SaveAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22136,7 +23372,7 @@ func (x *SaveAgentRequest) String() string {
 func (*SaveAgentRequest) ProtoMessage() {}
 
 func (x *SaveAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22149,7 +23385,7 @@ func (x *SaveAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveAgentRequest.ProtoReflect.Descriptor instead.
 func (*SaveAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{364}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{387}
 }
 
 func (x *SaveAgentRequest) GetName() string {
@@ -22280,7 +23516,7 @@ type SaveAgentResponse struct {
 
 func (x *SaveAgentResponse) Reset() {
 	*x = SaveAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22292,7 +23528,7 @@ func (x *SaveAgentResponse) String() string {
 func (*SaveAgentResponse) ProtoMessage() {}
 
 func (x *SaveAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22305,7 +23541,7 @@ func (x *SaveAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveAgentResponse.ProtoReflect.Descriptor instead.
 func (*SaveAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{365}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{388}
 }
 
 func (x *SaveAgentResponse) GetAgent() *Agent {
@@ -22328,7 +23564,7 @@ type SaveConnectionRequest struct {
 
 func (x *SaveConnectionRequest) Reset() {
 	*x = SaveConnectionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22340,7 +23576,7 @@ func (x *SaveConnectionRequest) String() string {
 func (*SaveConnectionRequest) ProtoMessage() {}
 
 func (x *SaveConnectionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22353,7 +23589,7 @@ func (x *SaveConnectionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectionRequest.ProtoReflect.Descriptor instead.
 func (*SaveConnectionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{366}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{389}
 }
 
 func (x *SaveConnectionRequest) GetId() string {
@@ -22400,7 +23636,7 @@ type SaveConnectionResponse struct {
 
 func (x *SaveConnectionResponse) Reset() {
 	*x = SaveConnectionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22412,7 +23648,7 @@ func (x *SaveConnectionResponse) String() string {
 func (*SaveConnectionResponse) ProtoMessage() {}
 
 func (x *SaveConnectionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22425,7 +23661,7 @@ func (x *SaveConnectionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectionResponse.ProtoReflect.Descriptor instead.
 func (*SaveConnectionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{367}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{390}
 }
 
 func (x *SaveConnectionResponse) GetConnection() *Connection {
@@ -22458,7 +23694,7 @@ type SaveConnectorRequest struct {
 
 func (x *SaveConnectorRequest) Reset() {
 	*x = SaveConnectorRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22470,7 +23706,7 @@ func (x *SaveConnectorRequest) String() string {
 func (*SaveConnectorRequest) ProtoMessage() {}
 
 func (x *SaveConnectorRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22483,7 +23719,7 @@ func (x *SaveConnectorRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectorRequest.ProtoReflect.Descriptor instead.
 func (*SaveConnectorRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{368}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{391}
 }
 
 func (x *SaveConnectorRequest) GetName() string {
@@ -22600,7 +23836,7 @@ type SaveConnectorResponse struct {
 
 func (x *SaveConnectorResponse) Reset() {
 	*x = SaveConnectorResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22612,7 +23848,7 @@ func (x *SaveConnectorResponse) String() string {
 func (*SaveConnectorResponse) ProtoMessage() {}
 
 func (x *SaveConnectorResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22625,7 +23861,7 @@ func (x *SaveConnectorResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectorResponse.ProtoReflect.Descriptor instead.
 func (*SaveConnectorResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{369}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{392}
 }
 
 func (x *SaveConnectorResponse) GetConnector() *Connector {
@@ -22656,7 +23892,7 @@ type SaveModelRequest struct {
 
 func (x *SaveModelRequest) Reset() {
 	*x = SaveModelRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22668,7 +23904,7 @@ func (x *SaveModelRequest) String() string {
 func (*SaveModelRequest) ProtoMessage() {}
 
 func (x *SaveModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22681,7 +23917,7 @@ func (x *SaveModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveModelRequest.ProtoReflect.Descriptor instead.
 func (*SaveModelRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{370}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{393}
 }
 
 func (x *SaveModelRequest) GetName() string {
@@ -22784,7 +24020,7 @@ type SaveModelResponse struct {
 
 func (x *SaveModelResponse) Reset() {
 	*x = SaveModelResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22796,7 +24032,7 @@ func (x *SaveModelResponse) String() string {
 func (*SaveModelResponse) ProtoMessage() {}
 
 func (x *SaveModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22809,7 +24045,7 @@ func (x *SaveModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveModelResponse.ProtoReflect.Descriptor instead.
 func (*SaveModelResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{371}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{394}
 }
 
 func (x *SaveModelResponse) GetModel() *Model {
@@ -22854,7 +24090,7 @@ type SavePhoneLineRequest struct {
 
 func (x *SavePhoneLineRequest) Reset() {
 	*x = SavePhoneLineRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22866,7 +24102,7 @@ func (x *SavePhoneLineRequest) String() string {
 func (*SavePhoneLineRequest) ProtoMessage() {}
 
 func (x *SavePhoneLineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22879,7 +24115,7 @@ func (x *SavePhoneLineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePhoneLineRequest.ProtoReflect.Descriptor instead.
 func (*SavePhoneLineRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{372}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{395}
 }
 
 func (x *SavePhoneLineRequest) GetName() string {
@@ -23080,7 +24316,7 @@ type SavePhoneLineResponse struct {
 
 func (x *SavePhoneLineResponse) Reset() {
 	*x = SavePhoneLineResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23092,7 +24328,7 @@ func (x *SavePhoneLineResponse) String() string {
 func (*SavePhoneLineResponse) ProtoMessage() {}
 
 func (x *SavePhoneLineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23105,12 +24341,181 @@ func (x *SavePhoneLineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePhoneLineResponse.ProtoReflect.Descriptor instead.
 func (*SavePhoneLineResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{373}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{396}
 }
 
 func (x *SavePhoneLineResponse) GetPhoneLine() *PhoneLine {
 	if x != nil {
 		return x.PhoneLine
+	}
+	return nil
+}
+
+// Give one of `workflow`, `agent` and `tool`
+type SaveScheduleRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Cron          string                 `protobuf:"bytes,2,opt,name=cron,proto3" json:"cron,omitempty"`                         // Five fields, or six with seconds first
+	TimeZone      string                 `protobuf:"bytes,3,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"` // Default: UTC
+	Workflow      string                 `protobuf:"bytes,4,opt,name=workflow,proto3" json:"workflow,omitempty"`
+	Agent         string                 `protobuf:"bytes,5,opt,name=agent,proto3" json:"agent,omitempty"`
+	Tool          string                 `protobuf:"bytes,6,opt,name=tool,proto3" json:"tool,omitempty"`
+	InputJson     string                 `protobuf:"bytes,7,opt,name=input_json,json=inputJson,proto3" json:"input_json,omitempty"`
+	VariablesJson string                 `protobuf:"bytes,8,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
+	User          *string                `protobuf:"bytes,9,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	Overlap       string                 `protobuf:"bytes,10,opt,name=overlap,proto3" json:"overlap,omitempty"`      // One of: skip, allow. Default: skip
+	Paused        *bool                  `protobuf:"varint,11,opt,name=paused,proto3,oneof" json:"paused,omitempty"` // Default: false
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SaveScheduleRequest) Reset() {
+	*x = SaveScheduleRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SaveScheduleRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SaveScheduleRequest) ProtoMessage() {}
+
+func (x *SaveScheduleRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SaveScheduleRequest.ProtoReflect.Descriptor instead.
+func (*SaveScheduleRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{397}
+}
+
+func (x *SaveScheduleRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SaveScheduleRequest) GetCron() string {
+	if x != nil {
+		return x.Cron
+	}
+	return ""
+}
+
+func (x *SaveScheduleRequest) GetTimeZone() string {
+	if x != nil {
+		return x.TimeZone
+	}
+	return ""
+}
+
+func (x *SaveScheduleRequest) GetWorkflow() string {
+	if x != nil {
+		return x.Workflow
+	}
+	return ""
+}
+
+func (x *SaveScheduleRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *SaveScheduleRequest) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *SaveScheduleRequest) GetInputJson() string {
+	if x != nil {
+		return x.InputJson
+	}
+	return ""
+}
+
+func (x *SaveScheduleRequest) GetVariablesJson() string {
+	if x != nil {
+		return x.VariablesJson
+	}
+	return ""
+}
+
+func (x *SaveScheduleRequest) GetUser() string {
+	if x != nil && x.User != nil {
+		return *x.User
+	}
+	return ""
+}
+
+func (x *SaveScheduleRequest) GetOverlap() string {
+	if x != nil {
+		return x.Overlap
+	}
+	return ""
+}
+
+func (x *SaveScheduleRequest) GetPaused() bool {
+	if x != nil && x.Paused != nil {
+		return *x.Paused
+	}
+	return false
+}
+
+type SaveScheduleResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Schedule      *Schedule              `protobuf:"bytes,1,opt,name=schedule,proto3" json:"schedule,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SaveScheduleResponse) Reset() {
+	*x = SaveScheduleResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SaveScheduleResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SaveScheduleResponse) ProtoMessage() {}
+
+func (x *SaveScheduleResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SaveScheduleResponse.ProtoReflect.Descriptor instead.
+func (*SaveScheduleResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{398}
+}
+
+func (x *SaveScheduleResponse) GetSchedule() *Schedule {
+	if x != nil {
+		return x.Schedule
 	}
 	return nil
 }
@@ -23125,7 +24530,7 @@ type SaveSecretRequest struct {
 
 func (x *SaveSecretRequest) Reset() {
 	*x = SaveSecretRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23137,7 +24542,7 @@ func (x *SaveSecretRequest) String() string {
 func (*SaveSecretRequest) ProtoMessage() {}
 
 func (x *SaveSecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23150,7 +24555,7 @@ func (x *SaveSecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSecretRequest.ProtoReflect.Descriptor instead.
 func (*SaveSecretRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{374}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{399}
 }
 
 func (x *SaveSecretRequest) GetName() string {
@@ -23176,7 +24581,7 @@ type SaveSecretResponse struct {
 
 func (x *SaveSecretResponse) Reset() {
 	*x = SaveSecretResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23188,7 +24593,7 @@ func (x *SaveSecretResponse) String() string {
 func (*SaveSecretResponse) ProtoMessage() {}
 
 func (x *SaveSecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23201,7 +24606,7 @@ func (x *SaveSecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSecretResponse.ProtoReflect.Descriptor instead.
 func (*SaveSecretResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{375}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{400}
 }
 
 func (x *SaveSecretResponse) GetSecret() *Secret {
@@ -23223,7 +24628,7 @@ type SaveSuiteRequest struct {
 
 func (x *SaveSuiteRequest) Reset() {
 	*x = SaveSuiteRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23235,7 +24640,7 @@ func (x *SaveSuiteRequest) String() string {
 func (*SaveSuiteRequest) ProtoMessage() {}
 
 func (x *SaveSuiteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23248,7 +24653,7 @@ func (x *SaveSuiteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSuiteRequest.ProtoReflect.Descriptor instead.
 func (*SaveSuiteRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{376}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{401}
 }
 
 func (x *SaveSuiteRequest) GetName() string {
@@ -23288,7 +24693,7 @@ type SaveSuiteResponse struct {
 
 func (x *SaveSuiteResponse) Reset() {
 	*x = SaveSuiteResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23300,7 +24705,7 @@ func (x *SaveSuiteResponse) String() string {
 func (*SaveSuiteResponse) ProtoMessage() {}
 
 func (x *SaveSuiteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23313,7 +24718,7 @@ func (x *SaveSuiteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSuiteResponse.ProtoReflect.Descriptor instead.
 func (*SaveSuiteResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{377}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{402}
 }
 
 func (x *SaveSuiteResponse) GetSuite() *Suite {
@@ -23352,7 +24757,7 @@ type SaveToolRequest struct {
 
 func (x *SaveToolRequest) Reset() {
 	*x = SaveToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23364,7 +24769,7 @@ func (x *SaveToolRequest) String() string {
 func (*SaveToolRequest) ProtoMessage() {}
 
 func (x *SaveToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23377,7 +24782,7 @@ func (x *SaveToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequest.ProtoReflect.Descriptor instead.
 func (*SaveToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{378}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{403}
 }
 
 func (x *SaveToolRequest) GetName() string {
@@ -23539,7 +24944,7 @@ type SaveToolRequestFunction struct {
 
 func (x *SaveToolRequestFunction) Reset() {
 	*x = SaveToolRequestFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23551,7 +24956,7 @@ func (x *SaveToolRequestFunction) String() string {
 func (*SaveToolRequestFunction) ProtoMessage() {}
 
 func (x *SaveToolRequestFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23564,7 +24969,7 @@ func (x *SaveToolRequestFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestFunction.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{379}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{404}
 }
 
 func (x *SaveToolRequestFunction) GetName() string {
@@ -23604,7 +25009,7 @@ type SaveToolRequestMock struct {
 
 func (x *SaveToolRequestMock) Reset() {
 	*x = SaveToolRequestMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23616,7 +25021,7 @@ func (x *SaveToolRequestMock) String() string {
 func (*SaveToolRequestMock) ProtoMessage() {}
 
 func (x *SaveToolRequestMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23629,7 +25034,7 @@ func (x *SaveToolRequestMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestMock.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{380}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{405}
 }
 
 func (x *SaveToolRequestMock) GetOutputJson() string {
@@ -23649,7 +25054,7 @@ type SaveToolRequestRetry struct {
 
 func (x *SaveToolRequestRetry) Reset() {
 	*x = SaveToolRequestRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23661,7 +25066,7 @@ func (x *SaveToolRequestRetry) String() string {
 func (*SaveToolRequestRetry) ProtoMessage() {}
 
 func (x *SaveToolRequestRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23674,7 +25079,7 @@ func (x *SaveToolRequestRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestRetry.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{381}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{406}
 }
 
 func (x *SaveToolRequestRetry) GetMaxAttempts() int64 {
@@ -23700,7 +25105,7 @@ type SaveToolResponse struct {
 
 func (x *SaveToolResponse) Reset() {
 	*x = SaveToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23712,7 +25117,7 @@ func (x *SaveToolResponse) String() string {
 func (*SaveToolResponse) ProtoMessage() {}
 
 func (x *SaveToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23725,7 +25130,7 @@ func (x *SaveToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolResponse.ProtoReflect.Descriptor instead.
 func (*SaveToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{382}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{407}
 }
 
 func (x *SaveToolResponse) GetTool() *Tool {
@@ -23744,7 +25149,7 @@ type SaveToolSearchSettingsRequest struct {
 
 func (x *SaveToolSearchSettingsRequest) Reset() {
 	*x = SaveToolSearchSettingsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23756,7 +25161,7 @@ func (x *SaveToolSearchSettingsRequest) String() string {
 func (*SaveToolSearchSettingsRequest) ProtoMessage() {}
 
 func (x *SaveToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23769,7 +25174,7 @@ func (x *SaveToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolSearchSettingsRequest.ProtoReflect.Descriptor instead.
 func (*SaveToolSearchSettingsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{383}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{408}
 }
 
 func (x *SaveToolSearchSettingsRequest) GetEmbeddingModel() string {
@@ -23788,7 +25193,7 @@ type SaveToolSearchSettingsResponse struct {
 
 func (x *SaveToolSearchSettingsResponse) Reset() {
 	*x = SaveToolSearchSettingsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23800,7 +25205,7 @@ func (x *SaveToolSearchSettingsResponse) String() string {
 func (*SaveToolSearchSettingsResponse) ProtoMessage() {}
 
 func (x *SaveToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23813,7 +25218,7 @@ func (x *SaveToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolSearchSettingsResponse.ProtoReflect.Descriptor instead.
 func (*SaveToolSearchSettingsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{384}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{409}
 }
 
 func (x *SaveToolSearchSettingsResponse) GetToolSearchSettings() *ToolSearchSettings {
@@ -23832,7 +25237,7 @@ type SaveUserDefaultsRequest struct {
 
 func (x *SaveUserDefaultsRequest) Reset() {
 	*x = SaveUserDefaultsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23844,7 +25249,7 @@ func (x *SaveUserDefaultsRequest) String() string {
 func (*SaveUserDefaultsRequest) ProtoMessage() {}
 
 func (x *SaveUserDefaultsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23857,7 +25262,7 @@ func (x *SaveUserDefaultsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserDefaultsRequest.ProtoReflect.Descriptor instead.
 func (*SaveUserDefaultsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{385}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{410}
 }
 
 func (x *SaveUserDefaultsRequest) GetLimits() *TenantLimits {
@@ -23876,7 +25281,7 @@ type SaveUserDefaultsResponse struct {
 
 func (x *SaveUserDefaultsResponse) Reset() {
 	*x = SaveUserDefaultsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23888,7 +25293,7 @@ func (x *SaveUserDefaultsResponse) String() string {
 func (*SaveUserDefaultsResponse) ProtoMessage() {}
 
 func (x *SaveUserDefaultsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23901,7 +25306,7 @@ func (x *SaveUserDefaultsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserDefaultsResponse.ProtoReflect.Descriptor instead.
 func (*SaveUserDefaultsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{386}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{411}
 }
 
 func (x *SaveUserDefaultsResponse) GetUserDefaults() *UserDefaults {
@@ -23921,7 +25326,7 @@ type SaveUserRequest struct {
 
 func (x *SaveUserRequest) Reset() {
 	*x = SaveUserRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23933,7 +25338,7 @@ func (x *SaveUserRequest) String() string {
 func (*SaveUserRequest) ProtoMessage() {}
 
 func (x *SaveUserRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23946,7 +25351,7 @@ func (x *SaveUserRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserRequest.ProtoReflect.Descriptor instead.
 func (*SaveUserRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{387}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{412}
 }
 
 func (x *SaveUserRequest) GetId() string {
@@ -23972,7 +25377,7 @@ type SaveUserResponse struct {
 
 func (x *SaveUserResponse) Reset() {
 	*x = SaveUserResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[413]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23984,7 +25389,7 @@ func (x *SaveUserResponse) String() string {
 func (*SaveUserResponse) ProtoMessage() {}
 
 func (x *SaveUserResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[413]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23997,7 +25402,7 @@ func (x *SaveUserResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserResponse.ProtoReflect.Descriptor instead.
 func (*SaveUserResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{388}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{413}
 }
 
 func (x *SaveUserResponse) GetUser() *User {
@@ -24014,13 +25419,15 @@ type SaveWorkflowRequest struct {
 	ParametersJson string                 `protobuf:"bytes,3,opt,name=parameters_json,json=parametersJson,proto3" json:"parameters_json,omitempty"`
 	Nodes          []*WorkflowNode        `protobuf:"bytes,4,rep,name=nodes,proto3" json:"nodes,omitempty"`
 	OutputJson     string                 `protobuf:"bytes,5,opt,name=output_json,json=outputJson,proto3" json:"output_json,omitempty"`
+	InputPosition  *Position              `protobuf:"bytes,6,opt,name=input_position,json=inputPosition,proto3" json:"input_position,omitempty"`    // Where the console draws it. It has no effect on what runs
+	OutputPosition *Position              `protobuf:"bytes,7,opt,name=output_position,json=outputPosition,proto3" json:"output_position,omitempty"` // Where the console draws it. It has no effect on what runs
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *SaveWorkflowRequest) Reset() {
 	*x = SaveWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[414]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24032,7 +25439,7 @@ func (x *SaveWorkflowRequest) String() string {
 func (*SaveWorkflowRequest) ProtoMessage() {}
 
 func (x *SaveWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[414]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24045,7 +25452,7 @@ func (x *SaveWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*SaveWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{389}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{414}
 }
 
 func (x *SaveWorkflowRequest) GetName() string {
@@ -24083,6 +25490,20 @@ func (x *SaveWorkflowRequest) GetOutputJson() string {
 	return ""
 }
 
+func (x *SaveWorkflowRequest) GetInputPosition() *Position {
+	if x != nil {
+		return x.InputPosition
+	}
+	return nil
+}
+
+func (x *SaveWorkflowRequest) GetOutputPosition() *Position {
+	if x != nil {
+		return x.OutputPosition
+	}
+	return nil
+}
+
 type SaveWorkflowResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Workflow      *Workflow              `protobuf:"bytes,1,opt,name=workflow,proto3" json:"workflow,omitempty"`
@@ -24092,7 +25513,7 @@ type SaveWorkflowResponse struct {
 
 func (x *SaveWorkflowResponse) Reset() {
 	*x = SaveWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[415]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24104,7 +25525,7 @@ func (x *SaveWorkflowResponse) String() string {
 func (*SaveWorkflowResponse) ProtoMessage() {}
 
 func (x *SaveWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[415]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24117,12 +25538,320 @@ func (x *SaveWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*SaveWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{390}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{415}
 }
 
 func (x *SaveWorkflowResponse) GetWorkflow() *Workflow {
 	if x != nil {
 		return x.Workflow
+	}
+	return nil
+}
+
+type Schedule struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version       int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	CreatedAt     string                 `protobuf:"bytes,3,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
+	CreatedBy     *Author                `protobuf:"bytes,4,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
+	Cron          string                 `protobuf:"bytes,5,opt,name=cron,proto3" json:"cron,omitempty"`                         // Five fields, or six with seconds first
+	TimeZone      string                 `protobuf:"bytes,6,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"` // Default: UTC
+	Workflow      string                 `protobuf:"bytes,7,opt,name=workflow,proto3" json:"workflow,omitempty"`
+	Agent         string                 `protobuf:"bytes,8,opt,name=agent,proto3" json:"agent,omitempty"`
+	Tool          string                 `protobuf:"bytes,9,opt,name=tool,proto3" json:"tool,omitempty"`
+	InputJson     string                 `protobuf:"bytes,10,opt,name=input_json,json=inputJson,proto3" json:"input_json,omitempty"`
+	VariablesJson string                 `protobuf:"bytes,11,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
+	User          *string                `protobuf:"bytes,12,opt,name=user,proto3,oneof" json:"user,omitempty"`
+	Overlap       string                 `protobuf:"bytes,13,opt,name=overlap,proto3" json:"overlap,omitempty"`                      // One of: skip, allow. Default: skip
+	Paused        *bool                  `protobuf:"varint,14,opt,name=paused,proto3,oneof" json:"paused,omitempty"`                 // Default: false
+	InWords       *string                `protobuf:"bytes,15,opt,name=in_words,json=inWords,proto3,oneof" json:"in_words,omitempty"` // `cron` in English
+	NextAt        *string                `protobuf:"bytes,16,opt,name=next_at,json=nextAt,proto3,oneof" json:"next_at,omitempty"`
+	LastRun       *ScheduleRun           `protobuf:"bytes,17,opt,name=last_run,json=lastRun,proto3" json:"last_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Schedule) Reset() {
+	*x = Schedule{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[416]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Schedule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Schedule) ProtoMessage() {}
+
+func (x *Schedule) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[416]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Schedule.ProtoReflect.Descriptor instead.
+func (*Schedule) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{416}
+}
+
+func (x *Schedule) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Schedule) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *Schedule) GetCreatedAt() string {
+	if x != nil {
+		return x.CreatedAt
+	}
+	return ""
+}
+
+func (x *Schedule) GetCreatedBy() *Author {
+	if x != nil {
+		return x.CreatedBy
+	}
+	return nil
+}
+
+func (x *Schedule) GetCron() string {
+	if x != nil {
+		return x.Cron
+	}
+	return ""
+}
+
+func (x *Schedule) GetTimeZone() string {
+	if x != nil {
+		return x.TimeZone
+	}
+	return ""
+}
+
+func (x *Schedule) GetWorkflow() string {
+	if x != nil {
+		return x.Workflow
+	}
+	return ""
+}
+
+func (x *Schedule) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *Schedule) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *Schedule) GetInputJson() string {
+	if x != nil {
+		return x.InputJson
+	}
+	return ""
+}
+
+func (x *Schedule) GetVariablesJson() string {
+	if x != nil {
+		return x.VariablesJson
+	}
+	return ""
+}
+
+func (x *Schedule) GetUser() string {
+	if x != nil && x.User != nil {
+		return *x.User
+	}
+	return ""
+}
+
+func (x *Schedule) GetOverlap() string {
+	if x != nil {
+		return x.Overlap
+	}
+	return ""
+}
+
+func (x *Schedule) GetPaused() bool {
+	if x != nil && x.Paused != nil {
+		return *x.Paused
+	}
+	return false
+}
+
+func (x *Schedule) GetInWords() string {
+	if x != nil && x.InWords != nil {
+		return *x.InWords
+	}
+	return ""
+}
+
+func (x *Schedule) GetNextAt() string {
+	if x != nil && x.NextAt != nil {
+		return *x.NextAt
+	}
+	return ""
+}
+
+func (x *Schedule) GetLastRun() *ScheduleRun {
+	if x != nil {
+		return x.LastRun
+	}
+	return nil
+}
+
+type SchedulePreview struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	InWords       string                 `protobuf:"bytes,1,opt,name=in_words,json=inWords,proto3" json:"in_words,omitempty"`
+	NextTimes     []string               `protobuf:"bytes,2,rep,name=next_times,json=nextTimes,proto3" json:"next_times,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SchedulePreview) Reset() {
+	*x = SchedulePreview{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[417]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SchedulePreview) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SchedulePreview) ProtoMessage() {}
+
+func (x *SchedulePreview) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[417]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SchedulePreview.ProtoReflect.Descriptor instead.
+func (*SchedulePreview) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{417}
+}
+
+func (x *SchedulePreview) GetInWords() string {
+	if x != nil {
+		return x.InWords
+	}
+	return ""
+}
+
+func (x *SchedulePreview) GetNextTimes() []string {
+	if x != nil {
+		return x.NextTimes
+	}
+	return nil
+}
+
+type ScheduleRun struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	DueAt          string                 `protobuf:"bytes,1,opt,name=due_at,json=dueAt,proto3" json:"due_at,omitempty"` // RFC 3339, in UTC
+	Status         string                 `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"`            // One of: running, awaiting_approval, awaiting_connection, succeeded, failed, unknown, cancelled, skipped
+	Type           string                 `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`                // One of: workflow_run, turn, call
+	Id             string                 `protobuf:"bytes,4,opt,name=id,proto3" json:"id,omitempty"`
+	ConversationId string                 `protobuf:"bytes,5,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
+	Error          *Failure               `protobuf:"bytes,6,opt,name=error,proto3" json:"error,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *ScheduleRun) Reset() {
+	*x = ScheduleRun{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[418]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScheduleRun) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScheduleRun) ProtoMessage() {}
+
+func (x *ScheduleRun) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[418]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScheduleRun.ProtoReflect.Descriptor instead.
+func (*ScheduleRun) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{418}
+}
+
+func (x *ScheduleRun) GetDueAt() string {
+	if x != nil {
+		return x.DueAt
+	}
+	return ""
+}
+
+func (x *ScheduleRun) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *ScheduleRun) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *ScheduleRun) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ScheduleRun) GetConversationId() string {
+	if x != nil {
+		return x.ConversationId
+	}
+	return ""
+}
+
+func (x *ScheduleRun) GetError() *Failure {
+	if x != nil {
+		return x.Error
 	}
 	return nil
 }
@@ -24138,7 +25867,7 @@ type SearchToolsRequest struct {
 
 func (x *SearchToolsRequest) Reset() {
 	*x = SearchToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[419]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24150,7 +25879,7 @@ func (x *SearchToolsRequest) String() string {
 func (*SearchToolsRequest) ProtoMessage() {}
 
 func (x *SearchToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[419]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24163,7 +25892,7 @@ func (x *SearchToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchToolsRequest.ProtoReflect.Descriptor instead.
 func (*SearchToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{391}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{419}
 }
 
 func (x *SearchToolsRequest) GetQuery() string {
@@ -24196,7 +25925,7 @@ type SearchToolsResponse struct {
 
 func (x *SearchToolsResponse) Reset() {
 	*x = SearchToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[420]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24208,7 +25937,7 @@ func (x *SearchToolsResponse) String() string {
 func (*SearchToolsResponse) ProtoMessage() {}
 
 func (x *SearchToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[420]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24221,7 +25950,7 @@ func (x *SearchToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchToolsResponse.ProtoReflect.Descriptor instead.
 func (*SearchToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{392}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{420}
 }
 
 func (x *SearchToolsResponse) GetToolMatches() *ToolMatches {
@@ -24241,7 +25970,7 @@ type Secret struct {
 
 func (x *Secret) Reset() {
 	*x = Secret{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[421]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24253,7 +25982,7 @@ func (x *Secret) String() string {
 func (*Secret) ProtoMessage() {}
 
 func (x *Secret) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[421]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24266,7 +25995,7 @@ func (x *Secret) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Secret.ProtoReflect.Descriptor instead.
 func (*Secret) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{393}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{421}
 }
 
 func (x *Secret) GetName() string {
@@ -24294,7 +26023,7 @@ type Simulation struct {
 
 func (x *Simulation) Reset() {
 	*x = Simulation{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[422]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24306,7 +26035,7 @@ func (x *Simulation) String() string {
 func (*Simulation) ProtoMessage() {}
 
 func (x *Simulation) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[422]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24319,7 +26048,7 @@ func (x *Simulation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Simulation.ProtoReflect.Descriptor instead.
 func (*Simulation) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{394}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{422}
 }
 
 func (x *Simulation) GetModel() string {
@@ -24353,7 +26082,7 @@ type SkippedModel struct {
 
 func (x *SkippedModel) Reset() {
 	*x = SkippedModel{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[423]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24365,7 +26094,7 @@ func (x *SkippedModel) String() string {
 func (*SkippedModel) ProtoMessage() {}
 
 func (x *SkippedModel) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[423]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24378,7 +26107,7 @@ func (x *SkippedModel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SkippedModel.ProtoReflect.Descriptor instead.
 func (*SkippedModel) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{395}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{423}
 }
 
 func (x *SkippedModel) GetModel() string {
@@ -24405,7 +26134,7 @@ type Speech struct {
 
 func (x *Speech) Reset() {
 	*x = Speech{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[424]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24417,7 +26146,7 @@ func (x *Speech) String() string {
 func (*Speech) ProtoMessage() {}
 
 func (x *Speech) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[424]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24430,7 +26159,7 @@ func (x *Speech) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Speech.ProtoReflect.Descriptor instead.
 func (*Speech) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{396}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{424}
 }
 
 func (x *Speech) GetDuring() *SpeechDuring {
@@ -24457,7 +26186,7 @@ type SpeechDuring struct {
 
 func (x *SpeechDuring) Reset() {
 	*x = SpeechDuring{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[425]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24469,7 +26198,7 @@ func (x *SpeechDuring) String() string {
 func (*SpeechDuring) ProtoMessage() {}
 
 func (x *SpeechDuring) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[425]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24482,7 +26211,7 @@ func (x *SpeechDuring) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SpeechDuring.ProtoReflect.Descriptor instead.
 func (*SpeechDuring) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{397}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{425}
 }
 
 func (x *SpeechDuring) GetText() string {
@@ -24513,7 +26242,7 @@ type Statement struct {
 
 func (x *Statement) Reset() {
 	*x = Statement{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[426]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24525,7 +26254,7 @@ func (x *Statement) String() string {
 func (*Statement) ProtoMessage() {}
 
 func (x *Statement) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[426]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24538,7 +26267,7 @@ func (x *Statement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Statement.ProtoReflect.Descriptor instead.
 func (*Statement) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{398}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{426}
 }
 
 func (x *Statement) GetTenantId() string {
@@ -24600,7 +26329,7 @@ type StatementTotals struct {
 
 func (x *StatementTotals) Reset() {
 	*x = StatementTotals{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[427]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24612,7 +26341,7 @@ func (x *StatementTotals) String() string {
 func (*StatementTotals) ProtoMessage() {}
 
 func (x *StatementTotals) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[427]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24625,7 +26354,7 @@ func (x *StatementTotals) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatementTotals.ProtoReflect.Descriptor instead.
 func (*StatementTotals) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{399}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{427}
 }
 
 func (x *StatementTotals) GetToolCalls() int64 {
@@ -24705,7 +26434,7 @@ type StoredFile struct {
 
 func (x *StoredFile) Reset() {
 	*x = StoredFile{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[428]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24717,7 +26446,7 @@ func (x *StoredFile) String() string {
 func (*StoredFile) ProtoMessage() {}
 
 func (x *StoredFile) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[428]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24730,7 +26459,7 @@ func (x *StoredFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredFile.ProtoReflect.Descriptor instead.
 func (*StoredFile) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{400}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{428}
 }
 
 func (x *StoredFile) GetId() string {
@@ -24795,7 +26524,7 @@ type StreamTurnRequest struct {
 
 func (x *StreamTurnRequest) Reset() {
 	*x = StreamTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[429]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24807,7 +26536,7 @@ func (x *StreamTurnRequest) String() string {
 func (*StreamTurnRequest) ProtoMessage() {}
 
 func (x *StreamTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[429]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24820,7 +26549,7 @@ func (x *StreamTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamTurnRequest.ProtoReflect.Descriptor instead.
 func (*StreamTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{401}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{429}
 }
 
 func (x *StreamTurnRequest) GetAgent() string {
@@ -24909,7 +26638,7 @@ type StreamTurnResponse struct {
 
 func (x *StreamTurnResponse) Reset() {
 	*x = StreamTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[430]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24921,7 +26650,7 @@ func (x *StreamTurnResponse) String() string {
 func (*StreamTurnResponse) ProtoMessage() {}
 
 func (x *StreamTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[430]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24934,7 +26663,7 @@ func (x *StreamTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamTurnResponse.ProtoReflect.Descriptor instead.
 func (*StreamTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{402}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{430}
 }
 
 func (x *StreamTurnResponse) GetEvent() *Event {
@@ -24957,7 +26686,7 @@ type SubmitCallResultRequest struct {
 
 func (x *SubmitCallResultRequest) Reset() {
 	*x = SubmitCallResultRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[431]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24969,7 +26698,7 @@ func (x *SubmitCallResultRequest) String() string {
 func (*SubmitCallResultRequest) ProtoMessage() {}
 
 func (x *SubmitCallResultRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[431]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24982,7 +26711,7 @@ func (x *SubmitCallResultRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultRequest.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{403}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{431}
 }
 
 func (x *SubmitCallResultRequest) GetId() string {
@@ -25030,7 +26759,7 @@ type SubmitCallResultRequestError struct {
 
 func (x *SubmitCallResultRequestError) Reset() {
 	*x = SubmitCallResultRequestError{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[432]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25042,7 +26771,7 @@ func (x *SubmitCallResultRequestError) String() string {
 func (*SubmitCallResultRequestError) ProtoMessage() {}
 
 func (x *SubmitCallResultRequestError) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[432]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25055,7 +26784,7 @@ func (x *SubmitCallResultRequestError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultRequestError.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultRequestError) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{404}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{432}
 }
 
 func (x *SubmitCallResultRequestError) GetMessage() string {
@@ -25080,7 +26809,7 @@ type SubmitCallResultResponse struct {
 
 func (x *SubmitCallResultResponse) Reset() {
 	*x = SubmitCallResultResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[433]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25092,7 +26821,7 @@ func (x *SubmitCallResultResponse) String() string {
 func (*SubmitCallResultResponse) ProtoMessage() {}
 
 func (x *SubmitCallResultResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[433]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25105,7 +26834,7 @@ func (x *SubmitCallResultResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultResponse.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{405}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{433}
 }
 
 type Subscription struct {
@@ -25123,7 +26852,7 @@ type Subscription struct {
 
 func (x *Subscription) Reset() {
 	*x = Subscription{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[434]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25135,7 +26864,7 @@ func (x *Subscription) String() string {
 func (*Subscription) ProtoMessage() {}
 
 func (x *Subscription) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[434]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25148,7 +26877,7 @@ func (x *Subscription) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Subscription.ProtoReflect.Descriptor instead.
 func (*Subscription) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{406}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{434}
 }
 
 func (x *Subscription) GetId() string {
@@ -25215,7 +26944,7 @@ type Suite struct {
 
 func (x *Suite) Reset() {
 	*x = Suite{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[435]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25227,7 +26956,7 @@ func (x *Suite) String() string {
 func (*Suite) ProtoMessage() {}
 
 func (x *Suite) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[435]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25240,7 +26969,7 @@ func (x *Suite) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Suite.ProtoReflect.Descriptor instead.
 func (*Suite) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{407}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{435}
 }
 
 func (x *Suite) GetName() string {
@@ -25311,7 +27040,7 @@ type SuiteCase struct {
 
 func (x *SuiteCase) Reset() {
 	*x = SuiteCase{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[436]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25323,7 +27052,7 @@ func (x *SuiteCase) String() string {
 func (*SuiteCase) ProtoMessage() {}
 
 func (x *SuiteCase) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[436]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25336,7 +27065,7 @@ func (x *SuiteCase) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuiteCase.ProtoReflect.Descriptor instead.
 func (*SuiteCase) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{408}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{436}
 }
 
 func (x *SuiteCase) GetName() string {
@@ -25427,7 +27156,7 @@ type SuiteInput struct {
 
 func (x *SuiteInput) Reset() {
 	*x = SuiteInput{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[437]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25439,7 +27168,7 @@ func (x *SuiteInput) String() string {
 func (*SuiteInput) ProtoMessage() {}
 
 func (x *SuiteInput) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[437]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25452,7 +27181,7 @@ func (x *SuiteInput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuiteInput.ProtoReflect.Descriptor instead.
 func (*SuiteInput) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{409}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{437}
 }
 
 func (x *SuiteInput) GetDescription() string {
@@ -25500,7 +27229,7 @@ type SuiteRun struct {
 
 func (x *SuiteRun) Reset() {
 	*x = SuiteRun{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[438]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25512,7 +27241,7 @@ func (x *SuiteRun) String() string {
 func (*SuiteRun) ProtoMessage() {}
 
 func (x *SuiteRun) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[438]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25525,7 +27254,7 @@ func (x *SuiteRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuiteRun.ProtoReflect.Descriptor instead.
 func (*SuiteRun) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{410}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{438}
 }
 
 func (x *SuiteRun) GetId() string {
@@ -25663,7 +27392,7 @@ type SuiteRunSummary struct {
 
 func (x *SuiteRunSummary) Reset() {
 	*x = SuiteRunSummary{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[439]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25675,7 +27404,7 @@ func (x *SuiteRunSummary) String() string {
 func (*SuiteRunSummary) ProtoMessage() {}
 
 func (x *SuiteRunSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[439]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25688,7 +27417,7 @@ func (x *SuiteRunSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuiteRunSummary.ProtoReflect.Descriptor instead.
 func (*SuiteRunSummary) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{411}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{439}
 }
 
 func (x *SuiteRunSummary) GetId() string {
@@ -25807,7 +27536,7 @@ type TakeWorkerCallsRequest struct {
 
 func (x *TakeWorkerCallsRequest) Reset() {
 	*x = TakeWorkerCallsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[440]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25819,7 +27548,7 @@ func (x *TakeWorkerCallsRequest) String() string {
 func (*TakeWorkerCallsRequest) ProtoMessage() {}
 
 func (x *TakeWorkerCallsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[440]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25832,7 +27561,7 @@ func (x *TakeWorkerCallsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeWorkerCallsRequest.ProtoReflect.Descriptor instead.
 func (*TakeWorkerCallsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{412}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{440}
 }
 
 func (x *TakeWorkerCallsRequest) GetTools() string {
@@ -25865,7 +27594,7 @@ type TakeWorkerCallsResponse struct {
 
 func (x *TakeWorkerCallsResponse) Reset() {
 	*x = TakeWorkerCallsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[413]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[441]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25877,7 +27606,7 @@ func (x *TakeWorkerCallsResponse) String() string {
 func (*TakeWorkerCallsResponse) ProtoMessage() {}
 
 func (x *TakeWorkerCallsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[413]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[441]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25890,7 +27619,7 @@ func (x *TakeWorkerCallsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeWorkerCallsResponse.ProtoReflect.Descriptor instead.
 func (*TakeWorkerCallsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{413}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{441}
 }
 
 func (x *TakeWorkerCallsResponse) GetEvent() *Event {
@@ -25925,7 +27654,7 @@ type Target struct {
 
 func (x *Target) Reset() {
 	*x = Target{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[414]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[442]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25937,7 +27666,7 @@ func (x *Target) String() string {
 func (*Target) ProtoMessage() {}
 
 func (x *Target) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[414]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[442]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25950,7 +27679,7 @@ func (x *Target) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Target.ProtoReflect.Descriptor instead.
 func (*Target) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{414}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{442}
 }
 
 func (x *Target) GetType() string {
@@ -26088,7 +27817,7 @@ type Tenant struct {
 
 func (x *Tenant) Reset() {
 	*x = Tenant{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[415]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[443]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26100,7 +27829,7 @@ func (x *Tenant) String() string {
 func (*Tenant) ProtoMessage() {}
 
 func (x *Tenant) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[415]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[443]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26113,7 +27842,7 @@ func (x *Tenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tenant.ProtoReflect.Descriptor instead.
 func (*Tenant) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{415}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{443}
 }
 
 func (x *Tenant) GetId() string {
@@ -26185,7 +27914,7 @@ type TenantLimits struct {
 
 func (x *TenantLimits) Reset() {
 	*x = TenantLimits{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[416]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[444]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26197,7 +27926,7 @@ func (x *TenantLimits) String() string {
 func (*TenantLimits) ProtoMessage() {}
 
 func (x *TenantLimits) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[416]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[444]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26210,7 +27939,7 @@ func (x *TenantLimits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantLimits.ProtoReflect.Descriptor instead.
 func (*TenantLimits) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{416}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{444}
 }
 
 func (x *TenantLimits) GetToolCallsPerMonth() int64 {
@@ -26263,7 +27992,7 @@ type TestWorkflowNodeRequest struct {
 
 func (x *TestWorkflowNodeRequest) Reset() {
 	*x = TestWorkflowNodeRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[417]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[445]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26275,7 +28004,7 @@ func (x *TestWorkflowNodeRequest) String() string {
 func (*TestWorkflowNodeRequest) ProtoMessage() {}
 
 func (x *TestWorkflowNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[417]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[445]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26288,7 +28017,7 @@ func (x *TestWorkflowNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestWorkflowNodeRequest.ProtoReflect.Descriptor instead.
 func (*TestWorkflowNodeRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{417}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{445}
 }
 
 func (x *TestWorkflowNodeRequest) GetName() string {
@@ -26349,7 +28078,7 @@ type TestWorkflowNodeResponse struct {
 
 func (x *TestWorkflowNodeResponse) Reset() {
 	*x = TestWorkflowNodeResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[418]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[446]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26361,7 +28090,7 @@ func (x *TestWorkflowNodeResponse) String() string {
 func (*TestWorkflowNodeResponse) ProtoMessage() {}
 
 func (x *TestWorkflowNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[418]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[446]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26374,7 +28103,7 @@ func (x *TestWorkflowNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestWorkflowNodeResponse.ProtoReflect.Descriptor instead.
 func (*TestWorkflowNodeResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{418}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{446}
 }
 
 func (x *TestWorkflowNodeResponse) GetWorkflowRun() *WorkflowRun {
@@ -26394,7 +28123,7 @@ type TextFile struct {
 
 func (x *TextFile) Reset() {
 	*x = TextFile{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[419]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[447]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26406,7 +28135,7 @@ func (x *TextFile) String() string {
 func (*TextFile) ProtoMessage() {}
 
 func (x *TextFile) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[419]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[447]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26419,7 +28148,7 @@ func (x *TextFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TextFile.ProtoReflect.Descriptor instead.
 func (*TextFile) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{419}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{447}
 }
 
 func (x *TextFile) GetName() string {
@@ -26467,7 +28196,7 @@ type Tool struct {
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[420]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[448]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26479,7 +28208,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[420]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[448]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26492,7 +28221,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{420}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{448}
 }
 
 func (x *Tool) GetName() string {
@@ -26668,7 +28397,7 @@ type ToolAnnotations struct {
 
 func (x *ToolAnnotations) Reset() {
 	*x = ToolAnnotations{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[421]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[449]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26680,7 +28409,7 @@ func (x *ToolAnnotations) String() string {
 func (*ToolAnnotations) ProtoMessage() {}
 
 func (x *ToolAnnotations) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[421]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[449]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26693,7 +28422,7 @@ func (x *ToolAnnotations) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolAnnotations.ProtoReflect.Descriptor instead.
 func (*ToolAnnotations) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{421}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{449}
 }
 
 func (x *ToolAnnotations) GetTitle() string {
@@ -26737,7 +28466,7 @@ type ToolChoice struct {
 
 func (x *ToolChoice) Reset() {
 	*x = ToolChoice{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[422]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[450]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26749,7 +28478,7 @@ func (x *ToolChoice) String() string {
 func (*ToolChoice) ProtoMessage() {}
 
 func (x *ToolChoice) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[422]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[450]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26762,7 +28491,7 @@ func (x *ToolChoice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoice.ProtoReflect.Descriptor instead.
 func (*ToolChoice) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{422}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{450}
 }
 
 func (x *ToolChoice) GetValue() isToolChoice_Value {
@@ -26817,7 +28546,7 @@ type ToolChoiceObject struct {
 
 func (x *ToolChoiceObject) Reset() {
 	*x = ToolChoiceObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[423]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[451]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26829,7 +28558,7 @@ func (x *ToolChoiceObject) String() string {
 func (*ToolChoiceObject) ProtoMessage() {}
 
 func (x *ToolChoiceObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[423]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[451]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26842,7 +28571,7 @@ func (x *ToolChoiceObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObject.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{423}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{451}
 }
 
 func (x *ToolChoiceObject) GetType() string {
@@ -26876,7 +28605,7 @@ type ToolChoiceObjectAllowedTools struct {
 
 func (x *ToolChoiceObjectAllowedTools) Reset() {
 	*x = ToolChoiceObjectAllowedTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[424]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[452]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26888,7 +28617,7 @@ func (x *ToolChoiceObjectAllowedTools) String() string {
 func (*ToolChoiceObjectAllowedTools) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[424]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[452]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26901,7 +28630,7 @@ func (x *ToolChoiceObjectAllowedTools) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObjectAllowedTools.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{424}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{452}
 }
 
 func (x *ToolChoiceObjectAllowedTools) GetMode() string {
@@ -26928,7 +28657,7 @@ type ToolChoiceObjectAllowedToolsTools struct {
 
 func (x *ToolChoiceObjectAllowedToolsTools) Reset() {
 	*x = ToolChoiceObjectAllowedToolsTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[425]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[453]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26940,7 +28669,7 @@ func (x *ToolChoiceObjectAllowedToolsTools) String() string {
 func (*ToolChoiceObjectAllowedToolsTools) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedToolsTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[425]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[453]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26953,7 +28682,7 @@ func (x *ToolChoiceObjectAllowedToolsTools) ProtoReflect() protoreflect.Message 
 
 // Deprecated: Use ToolChoiceObjectAllowedToolsTools.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedToolsTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{425}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{453}
 }
 
 func (x *ToolChoiceObjectAllowedToolsTools) GetType() string {
@@ -26979,7 +28708,7 @@ type ToolChoiceObjectAllowedToolsToolsFunction struct {
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) Reset() {
 	*x = ToolChoiceObjectAllowedToolsToolsFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[426]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[454]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26991,7 +28720,7 @@ func (x *ToolChoiceObjectAllowedToolsToolsFunction) String() string {
 func (*ToolChoiceObjectAllowedToolsToolsFunction) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[426]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[454]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27004,7 +28733,7 @@ func (x *ToolChoiceObjectAllowedToolsToolsFunction) ProtoReflect() protoreflect.
 
 // Deprecated: Use ToolChoiceObjectAllowedToolsToolsFunction.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedToolsToolsFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{426}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{454}
 }
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) GetName() string {
@@ -27023,7 +28752,7 @@ type ToolChoiceObjectFunction struct {
 
 func (x *ToolChoiceObjectFunction) Reset() {
 	*x = ToolChoiceObjectFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[427]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[455]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27035,7 +28764,7 @@ func (x *ToolChoiceObjectFunction) String() string {
 func (*ToolChoiceObjectFunction) ProtoMessage() {}
 
 func (x *ToolChoiceObjectFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[427]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[455]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27048,7 +28777,7 @@ func (x *ToolChoiceObjectFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObjectFunction.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{427}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{455}
 }
 
 func (x *ToolChoiceObjectFunction) GetName() string {
@@ -27071,7 +28800,7 @@ type ToolDraft struct {
 
 func (x *ToolDraft) Reset() {
 	*x = ToolDraft{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[428]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[456]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27083,7 +28812,7 @@ func (x *ToolDraft) String() string {
 func (*ToolDraft) ProtoMessage() {}
 
 func (x *ToolDraft) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[428]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[456]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27096,7 +28825,7 @@ func (x *ToolDraft) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolDraft.ProtoReflect.Descriptor instead.
 func (*ToolDraft) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{428}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{456}
 }
 
 func (x *ToolDraft) GetStatus() string {
@@ -27147,7 +28876,7 @@ type ToolEntry struct {
 
 func (x *ToolEntry) Reset() {
 	*x = ToolEntry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[429]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[457]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27159,7 +28888,7 @@ func (x *ToolEntry) String() string {
 func (*ToolEntry) ProtoMessage() {}
 
 func (x *ToolEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[429]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[457]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27172,7 +28901,7 @@ func (x *ToolEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolEntry.ProtoReflect.Descriptor instead.
 func (*ToolEntry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{429}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{457}
 }
 
 func (x *ToolEntry) GetValue() isToolEntry_Value {
@@ -27238,7 +28967,7 @@ type ToolEntryObject struct {
 
 func (x *ToolEntryObject) Reset() {
 	*x = ToolEntryObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[430]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[458]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27250,7 +28979,7 @@ func (x *ToolEntryObject) String() string {
 func (*ToolEntryObject) ProtoMessage() {}
 
 func (x *ToolEntryObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[430]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[458]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27263,7 +28992,7 @@ func (x *ToolEntryObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolEntryObject.ProtoReflect.Descriptor instead.
 func (*ToolEntryObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{430}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{458}
 }
 
 func (x *ToolEntryObject) GetName() string {
@@ -27374,7 +29103,7 @@ type ToolExample struct {
 
 func (x *ToolExample) Reset() {
 	*x = ToolExample{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[431]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[459]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27386,7 +29115,7 @@ func (x *ToolExample) String() string {
 func (*ToolExample) ProtoMessage() {}
 
 func (x *ToolExample) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[431]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[459]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27399,7 +29128,7 @@ func (x *ToolExample) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolExample.ProtoReflect.Descriptor instead.
 func (*ToolExample) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{431}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{459}
 }
 
 func (x *ToolExample) GetInput() string {
@@ -27429,7 +29158,7 @@ type ToolImport struct {
 
 func (x *ToolImport) Reset() {
 	*x = ToolImport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[432]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[460]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27441,7 +29170,7 @@ func (x *ToolImport) String() string {
 func (*ToolImport) ProtoMessage() {}
 
 func (x *ToolImport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[432]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[460]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27454,7 +29183,7 @@ func (x *ToolImport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImport.ProtoReflect.Descriptor instead.
 func (*ToolImport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{432}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{460}
 }
 
 func (x *ToolImport) GetName() string {
@@ -27509,7 +29238,7 @@ type ToolImportReport struct {
 
 func (x *ToolImportReport) Reset() {
 	*x = ToolImportReport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[433]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[461]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27521,7 +29250,7 @@ func (x *ToolImportReport) String() string {
 func (*ToolImportReport) ProtoMessage() {}
 
 func (x *ToolImportReport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[433]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[461]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27534,7 +29263,7 @@ func (x *ToolImportReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReport.ProtoReflect.Descriptor instead.
 func (*ToolImportReport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{433}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{461}
 }
 
 func (x *ToolImportReport) GetName() string {
@@ -27610,7 +29339,7 @@ type ToolImportReportGone struct {
 
 func (x *ToolImportReportGone) Reset() {
 	*x = ToolImportReportGone{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[434]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[462]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27622,7 +29351,7 @@ func (x *ToolImportReportGone) String() string {
 func (*ToolImportReportGone) ProtoMessage() {}
 
 func (x *ToolImportReportGone) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[434]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[462]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27635,7 +29364,7 @@ func (x *ToolImportReportGone) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReportGone.ProtoReflect.Descriptor instead.
 func (*ToolImportReportGone) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{434}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{462}
 }
 
 func (x *ToolImportReportGone) GetName() string {
@@ -27664,7 +29393,7 @@ type ToolImportReportSkipped struct {
 
 func (x *ToolImportReportSkipped) Reset() {
 	*x = ToolImportReportSkipped{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[435]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[463]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27676,7 +29405,7 @@ func (x *ToolImportReportSkipped) String() string {
 func (*ToolImportReportSkipped) ProtoMessage() {}
 
 func (x *ToolImportReportSkipped) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[435]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[463]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27689,7 +29418,7 @@ func (x *ToolImportReportSkipped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReportSkipped.ProtoReflect.Descriptor instead.
 func (*ToolImportReportSkipped) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{435}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{463}
 }
 
 func (x *ToolImportReportSkipped) GetOperation() string {
@@ -27731,7 +29460,7 @@ type ToolMatch struct {
 
 func (x *ToolMatch) Reset() {
 	*x = ToolMatch{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[436]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[464]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27743,7 +29472,7 @@ func (x *ToolMatch) String() string {
 func (*ToolMatch) ProtoMessage() {}
 
 func (x *ToolMatch) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[436]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[464]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27756,7 +29485,7 @@ func (x *ToolMatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolMatch.ProtoReflect.Descriptor instead.
 func (*ToolMatch) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{436}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{464}
 }
 
 func (x *ToolMatch) GetName() string {
@@ -27789,7 +29518,7 @@ type ToolMatches struct {
 
 func (x *ToolMatches) Reset() {
 	*x = ToolMatches{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[437]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[465]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27801,7 +29530,7 @@ func (x *ToolMatches) String() string {
 func (*ToolMatches) ProtoMessage() {}
 
 func (x *ToolMatches) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[437]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[465]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27814,7 +29543,7 @@ func (x *ToolMatches) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolMatches.ProtoReflect.Descriptor instead.
 func (*ToolMatches) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{437}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{465}
 }
 
 func (x *ToolMatches) GetData() []*ToolMatch {
@@ -27833,7 +29562,7 @@ type ToolMock struct {
 
 func (x *ToolMock) Reset() {
 	*x = ToolMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[438]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[466]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27845,7 +29574,7 @@ func (x *ToolMock) String() string {
 func (*ToolMock) ProtoMessage() {}
 
 func (x *ToolMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[438]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[466]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27858,7 +29587,7 @@ func (x *ToolMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolMock.ProtoReflect.Descriptor instead.
 func (*ToolMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{438}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{466}
 }
 
 func (x *ToolMock) GetOutputJson() string {
@@ -27883,7 +29612,7 @@ type ToolPreview struct {
 
 func (x *ToolPreview) Reset() {
 	*x = ToolPreview{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[439]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[467]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27895,7 +29624,7 @@ func (x *ToolPreview) String() string {
 func (*ToolPreview) ProtoMessage() {}
 
 func (x *ToolPreview) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[439]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[467]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27908,7 +29637,7 @@ func (x *ToolPreview) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolPreview.ProtoReflect.Descriptor instead.
 func (*ToolPreview) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{439}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{467}
 }
 
 func (x *ToolPreview) GetErrors() []*ToolPreviewErrors {
@@ -27970,7 +29699,7 @@ type ToolPreviewErrors struct {
 
 func (x *ToolPreviewErrors) Reset() {
 	*x = ToolPreviewErrors{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[440]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[468]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27982,7 +29711,7 @@ func (x *ToolPreviewErrors) String() string {
 func (*ToolPreviewErrors) ProtoMessage() {}
 
 func (x *ToolPreviewErrors) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[440]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[468]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27995,7 +29724,7 @@ func (x *ToolPreviewErrors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolPreviewErrors.ProtoReflect.Descriptor instead.
 func (*ToolPreviewErrors) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{440}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{468}
 }
 
 func (x *ToolPreviewErrors) GetField() string {
@@ -28022,7 +29751,7 @@ type ToolRetry struct {
 
 func (x *ToolRetry) Reset() {
 	*x = ToolRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[441]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[469]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28034,7 +29763,7 @@ func (x *ToolRetry) String() string {
 func (*ToolRetry) ProtoMessage() {}
 
 func (x *ToolRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[441]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[469]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28047,7 +29776,7 @@ func (x *ToolRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolRetry.ProtoReflect.Descriptor instead.
 func (*ToolRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{441}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{469}
 }
 
 func (x *ToolRetry) GetMaxAttempts() int64 {
@@ -28074,7 +29803,7 @@ type ToolSearchSettings struct {
 
 func (x *ToolSearchSettings) Reset() {
 	*x = ToolSearchSettings{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[442]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[470]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28086,7 +29815,7 @@ func (x *ToolSearchSettings) String() string {
 func (*ToolSearchSettings) ProtoMessage() {}
 
 func (x *ToolSearchSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[442]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[470]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28099,7 +29828,7 @@ func (x *ToolSearchSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolSearchSettings.ProtoReflect.Descriptor instead.
 func (*ToolSearchSettings) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{442}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{470}
 }
 
 func (x *ToolSearchSettings) GetEmbeddingModel() string {
@@ -28125,7 +29854,7 @@ type Transfer struct {
 
 func (x *Transfer) Reset() {
 	*x = Transfer{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[443]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[471]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28137,7 +29866,7 @@ func (x *Transfer) String() string {
 func (*Transfer) ProtoMessage() {}
 
 func (x *Transfer) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[443]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[471]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28150,7 +29879,7 @@ func (x *Transfer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transfer.ProtoReflect.Descriptor instead.
 func (*Transfer) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{443}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{471}
 }
 
 func (x *Transfer) GetNumber() string {
@@ -28170,7 +29899,7 @@ type TrialProgress struct {
 
 func (x *TrialProgress) Reset() {
 	*x = TrialProgress{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[444]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[472]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28182,7 +29911,7 @@ func (x *TrialProgress) String() string {
 func (*TrialProgress) ProtoMessage() {}
 
 func (x *TrialProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[444]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[472]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28195,7 +29924,7 @@ func (x *TrialProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrialProgress.ProtoReflect.Descriptor instead.
 func (*TrialProgress) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{444}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{472}
 }
 
 func (x *TrialProgress) GetDone() int64 {
@@ -28242,7 +29971,7 @@ type Turn struct {
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[445]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[473]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28254,7 +29983,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[445]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[473]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28267,7 +29996,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{445}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{473}
 }
 
 func (x *Turn) GetId() string {
@@ -28434,7 +30163,7 @@ type TurnEffect struct {
 
 func (x *TurnEffect) Reset() {
 	*x = TurnEffect{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[446]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[474]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28446,7 +30175,7 @@ func (x *TurnEffect) String() string {
 func (*TurnEffect) ProtoMessage() {}
 
 func (x *TurnEffect) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[446]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[474]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28459,7 +30188,7 @@ func (x *TurnEffect) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnEffect.ProtoReflect.Descriptor instead.
 func (*TurnEffect) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{446}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{474}
 }
 
 func (x *TurnEffect) GetCallId() string {
@@ -28487,7 +30216,7 @@ type TurnToolCalls struct {
 
 func (x *TurnToolCalls) Reset() {
 	*x = TurnToolCalls{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[447]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[475]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28499,7 +30228,7 @@ func (x *TurnToolCalls) String() string {
 func (*TurnToolCalls) ProtoMessage() {}
 
 func (x *TurnToolCalls) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[447]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[475]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28512,7 +30241,7 @@ func (x *TurnToolCalls) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnToolCalls.ProtoReflect.Descriptor instead.
 func (*TurnToolCalls) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{447}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{475}
 }
 
 func (x *TurnToolCalls) GetId() string {
@@ -28550,7 +30279,7 @@ type TurnUsage struct {
 
 func (x *TurnUsage) Reset() {
 	*x = TurnUsage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[448]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[476]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28562,7 +30291,7 @@ func (x *TurnUsage) String() string {
 func (*TurnUsage) ProtoMessage() {}
 
 func (x *TurnUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[448]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[476]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28575,7 +30304,7 @@ func (x *TurnUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnUsage.ProtoReflect.Descriptor instead.
 func (*TurnUsage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{448}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{476}
 }
 
 func (x *TurnUsage) GetModelCalls() int64 {
@@ -28633,7 +30362,7 @@ type UpdateSubscriptionRequest struct {
 
 func (x *UpdateSubscriptionRequest) Reset() {
 	*x = UpdateSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[449]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[477]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28645,7 +30374,7 @@ func (x *UpdateSubscriptionRequest) String() string {
 func (*UpdateSubscriptionRequest) ProtoMessage() {}
 
 func (x *UpdateSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[449]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[477]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28658,7 +30387,7 @@ func (x *UpdateSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*UpdateSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{449}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{477}
 }
 
 func (x *UpdateSubscriptionRequest) GetId() string {
@@ -28705,7 +30434,7 @@ type UpdateSubscriptionResponse struct {
 
 func (x *UpdateSubscriptionResponse) Reset() {
 	*x = UpdateSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[450]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[478]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28717,7 +30446,7 @@ func (x *UpdateSubscriptionResponse) String() string {
 func (*UpdateSubscriptionResponse) ProtoMessage() {}
 
 func (x *UpdateSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[450]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[478]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28730,7 +30459,7 @@ func (x *UpdateSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*UpdateSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{450}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{478}
 }
 
 func (x *UpdateSubscriptionResponse) GetSubscription() *Subscription {
@@ -28753,7 +30482,7 @@ type UpdateTenantRequest struct {
 
 func (x *UpdateTenantRequest) Reset() {
 	*x = UpdateTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[451]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[479]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28765,7 +30494,7 @@ func (x *UpdateTenantRequest) String() string {
 func (*UpdateTenantRequest) ProtoMessage() {}
 
 func (x *UpdateTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[451]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[479]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28778,7 +30507,7 @@ func (x *UpdateTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTenantRequest.ProtoReflect.Descriptor instead.
 func (*UpdateTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{451}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{479}
 }
 
 func (x *UpdateTenantRequest) GetId() string {
@@ -28825,7 +30554,7 @@ type UpdateTenantResponse struct {
 
 func (x *UpdateTenantResponse) Reset() {
 	*x = UpdateTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[452]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[480]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28837,7 +30566,7 @@ func (x *UpdateTenantResponse) String() string {
 func (*UpdateTenantResponse) ProtoMessage() {}
 
 func (x *UpdateTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[452]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[480]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28850,7 +30579,7 @@ func (x *UpdateTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTenantResponse.ProtoReflect.Descriptor instead.
 func (*UpdateTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{452}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{480}
 }
 
 func (x *UpdateTenantResponse) GetTenant() *Tenant {
@@ -28873,7 +30602,7 @@ type UploadFileRequest struct {
 
 func (x *UploadFileRequest) Reset() {
 	*x = UploadFileRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[453]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[481]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28885,7 +30614,7 @@ func (x *UploadFileRequest) String() string {
 func (*UploadFileRequest) ProtoMessage() {}
 
 func (x *UploadFileRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[453]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[481]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28898,7 +30627,7 @@ func (x *UploadFileRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadFileRequest.ProtoReflect.Descriptor instead.
 func (*UploadFileRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{453}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{481}
 }
 
 func (x *UploadFileRequest) GetName() string {
@@ -28945,7 +30674,7 @@ type UploadFileResponse struct {
 
 func (x *UploadFileResponse) Reset() {
 	*x = UploadFileResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[454]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[482]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28957,7 +30686,7 @@ func (x *UploadFileResponse) String() string {
 func (*UploadFileResponse) ProtoMessage() {}
 
 func (x *UploadFileResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[454]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[482]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28970,7 +30699,7 @@ func (x *UploadFileResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadFileResponse.ProtoReflect.Descriptor instead.
 func (*UploadFileResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{454}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{482}
 }
 
 func (x *UploadFileResponse) GetStoredFile() *StoredFile {
@@ -28995,7 +30724,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[455]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[483]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29007,7 +30736,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[455]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[483]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29020,7 +30749,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{455}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{483}
 }
 
 func (x *Usage) GetMonth() string {
@@ -29091,7 +30820,7 @@ type UsageGroup struct {
 
 func (x *UsageGroup) Reset() {
 	*x = UsageGroup{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[456]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[484]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29103,7 +30832,7 @@ func (x *UsageGroup) String() string {
 func (*UsageGroup) ProtoMessage() {}
 
 func (x *UsageGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[456]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[484]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29116,7 +30845,7 @@ func (x *UsageGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageGroup.ProtoReflect.Descriptor instead.
 func (*UsageGroup) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{456}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{484}
 }
 
 func (x *UsageGroup) GetDay() string {
@@ -29215,7 +30944,7 @@ type UsageLine struct {
 
 func (x *UsageLine) Reset() {
 	*x = UsageLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[457]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[485]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29227,7 +30956,7 @@ func (x *UsageLine) String() string {
 func (*UsageLine) ProtoMessage() {}
 
 func (x *UsageLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[457]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[485]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29240,7 +30969,7 @@ func (x *UsageLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageLine.ProtoReflect.Descriptor instead.
 func (*UsageLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{457}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{485}
 }
 
 func (x *UsageLine) GetAgent() string {
@@ -29331,7 +31060,7 @@ type User struct {
 
 func (x *User) Reset() {
 	*x = User{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[458]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[486]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29343,7 +31072,7 @@ func (x *User) String() string {
 func (*User) ProtoMessage() {}
 
 func (x *User) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[458]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[486]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29356,7 +31085,7 @@ func (x *User) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use User.ProtoReflect.Descriptor instead.
 func (*User) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{458}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{486}
 }
 
 func (x *User) GetId() string {
@@ -29389,7 +31118,7 @@ type UserDefaults struct {
 
 func (x *UserDefaults) Reset() {
 	*x = UserDefaults{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[459]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[487]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29401,7 +31130,7 @@ func (x *UserDefaults) String() string {
 func (*UserDefaults) ProtoMessage() {}
 
 func (x *UserDefaults) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[459]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[487]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29414,7 +31143,7 @@ func (x *UserDefaults) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UserDefaults.ProtoReflect.Descriptor instead.
 func (*UserDefaults) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{459}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{487}
 }
 
 func (x *UserDefaults) GetLimits() *TenantLimits {
@@ -29436,7 +31165,7 @@ type Verdict struct {
 
 func (x *Verdict) Reset() {
 	*x = Verdict{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[460]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[488]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29448,7 +31177,7 @@ func (x *Verdict) String() string {
 func (*Verdict) ProtoMessage() {}
 
 func (x *Verdict) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[460]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[488]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29461,7 +31190,7 @@ func (x *Verdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Verdict.ProtoReflect.Descriptor instead.
 func (*Verdict) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{460}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{488}
 }
 
 func (x *Verdict) GetTurn() int64 {
@@ -29503,7 +31232,7 @@ type WorkerTarget struct {
 
 func (x *WorkerTarget) Reset() {
 	*x = WorkerTarget{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[461]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[489]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29515,7 +31244,7 @@ func (x *WorkerTarget) String() string {
 func (*WorkerTarget) ProtoMessage() {}
 
 func (x *WorkerTarget) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[461]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[489]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29528,7 +31257,7 @@ func (x *WorkerTarget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerTarget.ProtoReflect.Descriptor instead.
 func (*WorkerTarget) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{461}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{489}
 }
 
 func (x *WorkerTarget) GetType() string {
@@ -29562,13 +31291,15 @@ type Workflow struct {
 	Nodes          []*WorkflowNode        `protobuf:"bytes,6,rep,name=nodes,proto3" json:"nodes,omitempty"`
 	OutputJson     string                 `protobuf:"bytes,7,opt,name=output_json,json=outputJson,proto3" json:"output_json,omitempty"`
 	CreatedBy      *Author                `protobuf:"bytes,8,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
+	InputPosition  *Position              `protobuf:"bytes,9,opt,name=input_position,json=inputPosition,proto3" json:"input_position,omitempty"`     // Where the console draws it. It has no effect on what runs
+	OutputPosition *Position              `protobuf:"bytes,10,opt,name=output_position,json=outputPosition,proto3" json:"output_position,omitempty"` // Where the console draws it. It has no effect on what runs
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Workflow) Reset() {
 	*x = Workflow{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[462]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[490]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29580,7 +31311,7 @@ func (x *Workflow) String() string {
 func (*Workflow) ProtoMessage() {}
 
 func (x *Workflow) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[462]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[490]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29593,7 +31324,7 @@ func (x *Workflow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Workflow.ProtoReflect.Descriptor instead.
 func (*Workflow) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{462}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{490}
 }
 
 func (x *Workflow) GetName() string {
@@ -29652,6 +31383,20 @@ func (x *Workflow) GetCreatedBy() *Author {
 	return nil
 }
 
+func (x *Workflow) GetInputPosition() *Position {
+	if x != nil {
+		return x.InputPosition
+	}
+	return nil
+}
+
+func (x *Workflow) GetOutputPosition() *Position {
+	if x != nil {
+		return x.OutputPosition
+	}
+	return nil
+}
+
 type WorkflowNode struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
 	Id               string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -29664,13 +31409,17 @@ type WorkflowNode struct {
 	When             *WorkflowNodeWhen      `protobuf:"bytes,8,opt,name=when,proto3" json:"when,omitempty"`
 	OnError          string                 `protobuf:"bytes,9,opt,name=on_error,json=onError,proto3" json:"on_error,omitempty"`                               // One of: fail, continue. Default: fail
 	OutputSchemaJson string                 `protobuf:"bytes,10,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"` // A JSON Schema. The answer is then JSON that fits it
+	Wait             *NodeWait              `protobuf:"bytes,11,opt,name=wait,proto3" json:"wait,omitempty"`                                                   // Give `ms` or `until`
+	ForEach          *string                `protobuf:"bytes,12,opt,name=for_each,json=forEach,proto3,oneof" json:"for_each,omitempty"`                        // A placeholder for a list. The node runs once for each item, with `{item}` and `{index}`
+	Concurrency      *int64                 `protobuf:"varint,13,opt,name=concurrency,proto3,oneof" json:"concurrency,omitempty"`                              // Default: 8
+	Position         *Position              `protobuf:"bytes,14,opt,name=position,proto3" json:"position,omitempty"`                                           // Where the console draws it. It has no effect on what runs
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
 
 func (x *WorkflowNode) Reset() {
 	*x = WorkflowNode{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[463]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[491]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29682,7 +31431,7 @@ func (x *WorkflowNode) String() string {
 func (*WorkflowNode) ProtoMessage() {}
 
 func (x *WorkflowNode) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[463]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[491]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29695,7 +31444,7 @@ func (x *WorkflowNode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowNode.ProtoReflect.Descriptor instead.
 func (*WorkflowNode) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{463}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{491}
 }
 
 func (x *WorkflowNode) GetId() string {
@@ -29768,6 +31517,34 @@ func (x *WorkflowNode) GetOutputSchemaJson() string {
 	return ""
 }
 
+func (x *WorkflowNode) GetWait() *NodeWait {
+	if x != nil {
+		return x.Wait
+	}
+	return nil
+}
+
+func (x *WorkflowNode) GetForEach() string {
+	if x != nil && x.ForEach != nil {
+		return *x.ForEach
+	}
+	return ""
+}
+
+func (x *WorkflowNode) GetConcurrency() int64 {
+	if x != nil && x.Concurrency != nil {
+		return *x.Concurrency
+	}
+	return 0
+}
+
+func (x *WorkflowNode) GetPosition() *Position {
+	if x != nil {
+		return x.Position
+	}
+	return nil
+}
+
 type WorkflowNodeWhen struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ValueJson     string                 `protobuf:"bytes,1,opt,name=value_json,json=valueJson,proto3" json:"value_json,omitempty"`
@@ -29778,7 +31555,7 @@ type WorkflowNodeWhen struct {
 
 func (x *WorkflowNodeWhen) Reset() {
 	*x = WorkflowNodeWhen{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[464]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[492]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29790,7 +31567,7 @@ func (x *WorkflowNodeWhen) String() string {
 func (*WorkflowNodeWhen) ProtoMessage() {}
 
 func (x *WorkflowNodeWhen) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[464]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[492]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29803,7 +31580,7 @@ func (x *WorkflowNodeWhen) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowNodeWhen.ProtoReflect.Descriptor instead.
 func (*WorkflowNodeWhen) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{464}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{492}
 }
 
 func (x *WorkflowNodeWhen) GetValueJson() string {
@@ -29827,13 +31604,18 @@ type WorkflowProgress struct {
 	InputJson     string                 `protobuf:"bytes,3,opt,name=input_json,json=inputJson,proto3" json:"input_json,omitempty"`
 	OutputJson    string                 `protobuf:"bytes,4,opt,name=output_json,json=outputJson,proto3" json:"output_json,omitempty"`
 	NodesJson     string                 `protobuf:"bytes,5,opt,name=nodes_json,json=nodesJson,proto3" json:"nodes_json,omitempty"`
+	WaitUntil     *string                `protobuf:"bytes,6,opt,name=wait_until,json=waitUntil,proto3,oneof" json:"wait_until,omitempty"` // RFC 3339, in UTC
+	ResumeOf      string                 `protobuf:"bytes,7,opt,name=resume_of,json=resumeOf,proto3" json:"resume_of,omitempty"`
+	ResumedAs     string                 `protobuf:"bytes,8,opt,name=resumed_as,json=resumedAs,proto3" json:"resumed_as,omitempty"`
+	Schedule      string                 `protobuf:"bytes,9,opt,name=schedule,proto3" json:"schedule,omitempty"`
+	CallsOmitted  *int64                 `protobuf:"varint,10,opt,name=calls_omitted,json=callsOmitted,proto3,oneof" json:"calls_omitted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *WorkflowProgress) Reset() {
 	*x = WorkflowProgress{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[465]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[493]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29845,7 +31627,7 @@ func (x *WorkflowProgress) String() string {
 func (*WorkflowProgress) ProtoMessage() {}
 
 func (x *WorkflowProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[465]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[493]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29858,7 +31640,7 @@ func (x *WorkflowProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowProgress.ProtoReflect.Descriptor instead.
 func (*WorkflowProgress) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{465}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{493}
 }
 
 func (x *WorkflowProgress) GetName() string {
@@ -29896,6 +31678,41 @@ func (x *WorkflowProgress) GetNodesJson() string {
 	return ""
 }
 
+func (x *WorkflowProgress) GetWaitUntil() string {
+	if x != nil && x.WaitUntil != nil {
+		return *x.WaitUntil
+	}
+	return ""
+}
+
+func (x *WorkflowProgress) GetResumeOf() string {
+	if x != nil {
+		return x.ResumeOf
+	}
+	return ""
+}
+
+func (x *WorkflowProgress) GetResumedAs() string {
+	if x != nil {
+		return x.ResumedAs
+	}
+	return ""
+}
+
+func (x *WorkflowProgress) GetSchedule() string {
+	if x != nil {
+		return x.Schedule
+	}
+	return ""
+}
+
+func (x *WorkflowProgress) GetCallsOmitted() int64 {
+	if x != nil && x.CallsOmitted != nil {
+		return *x.CallsOmitted
+	}
+	return 0
+}
+
 type WorkflowRun struct {
 	state           protoimpl.MessageState `protogen:"open.v1"`
 	Id              string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -29913,13 +31730,18 @@ type WorkflowRun struct {
 	FinishedAt      *string                `protobuf:"bytes,13,opt,name=finished_at,json=finishedAt,proto3,oneof" json:"finished_at,omitempty"` // RFC 3339, in UTC
 	User            *string                `protobuf:"bytes,14,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	SuiteRunId      string                 `protobuf:"bytes,15,opt,name=suite_run_id,json=suiteRunId,proto3" json:"suite_run_id,omitempty"`
+	WaitUntil       *string                `protobuf:"bytes,16,opt,name=wait_until,json=waitUntil,proto3,oneof" json:"wait_until,omitempty"` // RFC 3339, in UTC
+	ResumeOf        string                 `protobuf:"bytes,17,opt,name=resume_of,json=resumeOf,proto3" json:"resume_of,omitempty"`
+	ResumedAs       string                 `protobuf:"bytes,18,opt,name=resumed_as,json=resumedAs,proto3" json:"resumed_as,omitempty"`
+	Schedule        string                 `protobuf:"bytes,19,opt,name=schedule,proto3" json:"schedule,omitempty"`
+	CallsOmitted    *int64                 `protobuf:"varint,20,opt,name=calls_omitted,json=callsOmitted,proto3,oneof" json:"calls_omitted,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
 }
 
 func (x *WorkflowRun) Reset() {
 	*x = WorkflowRun{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[466]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[494]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29931,7 +31753,7 @@ func (x *WorkflowRun) String() string {
 func (*WorkflowRun) ProtoMessage() {}
 
 func (x *WorkflowRun) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[466]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[494]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29944,7 +31766,7 @@ func (x *WorkflowRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowRun.ProtoReflect.Descriptor instead.
 func (*WorkflowRun) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{466}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{494}
 }
 
 func (x *WorkflowRun) GetId() string {
@@ -30050,6 +31872,41 @@ func (x *WorkflowRun) GetSuiteRunId() string {
 		return x.SuiteRunId
 	}
 	return ""
+}
+
+func (x *WorkflowRun) GetWaitUntil() string {
+	if x != nil && x.WaitUntil != nil {
+		return *x.WaitUntil
+	}
+	return ""
+}
+
+func (x *WorkflowRun) GetResumeOf() string {
+	if x != nil {
+		return x.ResumeOf
+	}
+	return ""
+}
+
+func (x *WorkflowRun) GetResumedAs() string {
+	if x != nil {
+		return x.ResumedAs
+	}
+	return ""
+}
+
+func (x *WorkflowRun) GetSchedule() string {
+	if x != nil {
+		return x.Schedule
+	}
+	return ""
+}
+
+func (x *WorkflowRun) GetCallsOmitted() int64 {
+	if x != nil && x.CallsOmitted != nil {
+		return *x.CallsOmitted
+	}
+	return 0
 }
 
 var File_toolbus_v1_toolbus_proto protoreflect.FileDescriptor
@@ -30192,7 +32049,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\bkey_name\x18\x02 \x01(\tH\x00R\akeyName\x88\x01\x01\x12\x19\n" +
 	"\x05actor\x18\x03 \x01(\tH\x01R\x05actor\x88\x01\x01B\v\n" +
 	"\t_key_nameB\b\n" +
-	"\x06_actor\"\xff\x02\n" +
+	"\x06_actor\"\xa6\x03\n" +
 	"\x06Bundle\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\x03R\x06format\x12\x1f\n" +
 	"\vmodels_json\x18\x02 \x01(\tR\n" +
@@ -30209,7 +32066,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"toolSearch\x12\x1f\n" +
 	"\vsuites_json\x18\n" +
 	" \x01(\tR\n" +
-	"suitesJson\"<\n" +
+	"suitesJson\x12%\n" +
+	"\x0eschedules_json\x18\v \x01(\tR\rschedulesJson\"<\n" +
 	"\x11BundledToolSearch\x12'\n" +
 	"\x0fembedding_model\x18\x01 \x01(\tR\x0eembeddingModel\"\xf6\v\n" +
 	"\x04Call\x12\x0e\n" +
@@ -30726,7 +32584,10 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x13DeleteModelResponse\",\n" +
 	"\x16DeletePhoneLineRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x19\n" +
-	"\x17DeletePhoneLineResponse\")\n" +
+	"\x17DeletePhoneLineResponse\"+\n" +
+	"\x15DeleteScheduleRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"\x18\n" +
+	"\x16DeleteScheduleResponse\")\n" +
 	"\x13DeleteSecretRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x16\n" +
 	"\x14DeleteSecretResponse\"+\n" +
@@ -30949,7 +32810,16 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"phone_line\x18\x01 \x01(\v2\x15.toolbus.v1.PhoneLineR\tphoneLine\"\x10\n" +
 	"\x0eGetPlanRequest\"7\n" +
 	"\x0fGetPlanResponse\x12$\n" +
-	"\x04plan\x18\x01 \x01(\v2\x10.toolbus.v1.PlanR\x04plan\".\n" +
+	"\x04plan\x18\x01 \x01(\v2\x10.toolbus.v1.PlanR\x04plan\"(\n" +
+	"\x12GetScheduleRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"G\n" +
+	"\x13GetScheduleResponse\x120\n" +
+	"\bschedule\x18\x01 \x01(\v2\x14.toolbus.v1.ScheduleR\bschedule\"I\n" +
+	"\x19GetScheduleVersionRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x03R\aversion\"N\n" +
+	"\x1aGetScheduleVersionResponse\x120\n" +
+	"\bschedule\x18\x01 \x01(\v2\x14.toolbus.v1.ScheduleR\bschedule\".\n" +
 	"\x16GetStatementCsvRequest\x12\x14\n" +
 	"\x05month\x18\x01 \x01(\tR\x05month\"L\n" +
 	"\x17GetStatementCsvResponse\x121\n" +
@@ -31549,6 +33419,38 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.PlanR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"z\n" +
+	"\x17ListScheduleRunsRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x19\n" +
+	"\x05limit\x18\x02 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\x03 \x01(\tH\x01R\x06cursor\x88\x01\x01B\b\n" +
+	"\x06_limitB\t\n" +
+	"\a_cursor\"}\n" +
+	"\x18ListScheduleRunsResponse\x12+\n" +
+	"\x04data\x18\x01 \x03(\v2\x17.toolbus.v1.ScheduleRunR\x04data\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"~\n" +
+	"\x1bListScheduleVersionsRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x19\n" +
+	"\x05limit\x18\x02 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\x03 \x01(\tH\x01R\x06cursor\x88\x01\x01B\b\n" +
+	"\x06_limitB\t\n" +
+	"\a_cursor\"~\n" +
+	"\x1cListScheduleVersionsResponse\x12(\n" +
+	"\x04data\x18\x01 \x03(\v2\x14.toolbus.v1.ScheduleR\x04data\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"c\n" +
+	"\x14ListSchedulesRequest\x12\x19\n" +
+	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01B\b\n" +
+	"\x06_limitB\t\n" +
+	"\a_cursor\"w\n" +
+	"\x15ListSchedulesResponse\x12(\n" +
+	"\x04data\x18\x01 \x03(\v2\x14.toolbus.v1.ScheduleR\x04data\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
 	"\f_next_cursor\"a\n" +
 	"\x12ListSecretsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
@@ -31661,11 +33563,25 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x10.toolbus.v1.UserR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"\x88\x01\n" +
+	"\f_next_cursor\"\xa6\x01\n" +
+	"\x1bListWorkflowRunItemsRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04node\x18\x02 \x01(\tR\x04node\x12\x19\n" +
+	"\x05limit\x18\x03 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\x04 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x16\n" +
+	"\x06status\x18\x05 \x01(\tR\x06statusB\b\n" +
+	"\x06_limitB\t\n" +
+	"\a_cursor\"~\n" +
+	"\x1cListWorkflowRunItemsResponse\x12(\n" +
+	"\x04data\x18\x01 \x03(\v2\x14.toolbus.v1.LoopItemR\x04data\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"\xa4\x01\n" +
 	"\x17ListWorkflowRunsRequest\x12\x19\n" +
 	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
 	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01\x12\x17\n" +
-	"\x04user\x18\x03 \x01(\tH\x02R\x04user\x88\x01\x01B\b\n" +
+	"\x04user\x18\x03 \x01(\tH\x02R\x04user\x88\x01\x01\x12\x1a\n" +
+	"\bworkflow\x18\x04 \x01(\tR\bworkflowB\b\n" +
 	"\x06_limitB\t\n" +
 	"\a_cursorB\a\n" +
 	"\x05_user\"}\n" +
@@ -31694,7 +33610,17 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x14.toolbus.v1.WorkflowR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"\xfd\x01\n" +
+	"\f_next_cursor\"\xe2\x01\n" +
+	"\bLoopItem\x12\x14\n" +
+	"\x05index\x18\x01 \x01(\x03R\x05index\x12\x1b\n" +
+	"\titem_json\x18\x02 \x01(\tR\bitemJson\x12\x16\n" +
+	"\x06status\x18\x03 \x01(\tR\x06status\x12\x1f\n" +
+	"\voutput_json\x18\x04 \x01(\tR\n" +
+	"outputJson\x12\x17\n" +
+	"\acall_id\x18\x05 \x01(\tR\x06callId\x12)\n" +
+	"\x05error\x18\x06 \x01(\v2\x13.toolbus.v1.FailureR\x05error\x12\x1b\n" +
+	"\x06reused\x18\a \x01(\bH\x00R\x06reused\x88\x01\x01B\t\n" +
+	"\a_reused\"\xfd\x01\n" +
 	"\aMessage\x12\x12\n" +
 	"\x04role\x18\x01 \x01(\tR\x04role\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\tR\acontent\x12;\n" +
@@ -31823,7 +33749,11 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\f_connect_urlB\x18\n" +
 	"\x16_connection_expires_atB\b\n" +
 	"\x06_agentB\b\n" +
-	"\x06_model\"\xd6\x02\n" +
+	"\x06_model\"H\n" +
+	"\bNodeWait\x12\x17\n" +
+	"\ams_json\x18\x01 \x01(\tR\x06msJson\x12\x19\n" +
+	"\x05until\x18\x02 \x01(\tH\x00R\x05until\x88\x01\x01B\b\n" +
+	"\x06_until\"\xd6\x02\n" +
 	"\fNotification\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fsubscription_id\x18\x02 \x01(\tR\x0esubscriptionId\x12\x12\n" +
@@ -31922,7 +33852,17 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\vPluginTools\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12'\n" +
-	"\x0fparameters_json\x18\x03 \x01(\tR\x0eparametersJson\"\x92\x03\n" +
+	"\x0fparameters_json\x18\x03 \x01(\tR\x0eparametersJson\"&\n" +
+	"\bPosition\x12\f\n" +
+	"\x01x\x18\x01 \x01(\x03R\x01x\x12\f\n" +
+	"\x01y\x18\x02 \x01(\x03R\x01y\"n\n" +
+	"\x16PreviewScheduleRequest\x12\x12\n" +
+	"\x04cron\x18\x01 \x01(\tR\x04cron\x12\x1b\n" +
+	"\ttime_zone\x18\x02 \x01(\tR\btimeZone\x12\x19\n" +
+	"\x05after\x18\x03 \x01(\tH\x00R\x05after\x88\x01\x01B\b\n" +
+	"\x06_after\"a\n" +
+	"\x17PreviewScheduleResponse\x12F\n" +
+	"\x10schedule_preview\x18\x01 \x01(\v2\x1b.toolbus.v1.SchedulePreviewR\x0fschedulePreview\"\x92\x03\n" +
 	"\x05Price\x12D\n" +
 	"\x1finput_micros_per_million_tokens\x18\x01 \x01(\x03R\x1binputMicrosPerMillionTokens\x12F\n" +
 	" output_micros_per_million_tokens\x18\x02 \x01(\x03R\x1coutputMicrosPerMillionTokens\x12R\n" +
@@ -32022,7 +33962,12 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\"W\n" +
 	"\x1fRestorePhoneLineVersionResponse\x124\n" +
 	"\n" +
-	"phone_line\x18\x01 \x01(\v2\x15.toolbus.v1.PhoneLineR\tphoneLine\"J\n" +
+	"phone_line\x18\x01 \x01(\v2\x15.toolbus.v1.PhoneLineR\tphoneLine\"M\n" +
+	"\x1dRestoreScheduleVersionRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x03R\aversion\"R\n" +
+	"\x1eRestoreScheduleVersionResponse\x120\n" +
+	"\bschedule\x18\x01 \x01(\v2\x14.toolbus.v1.ScheduleR\bschedule\"J\n" +
 	"\x1aRestoreSuiteVersionRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\"F\n" +
@@ -32040,7 +33985,13 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\bworkflow\x18\x01 \x01(\v2\x14.toolbus.v1.WorkflowR\bworkflow\"8\n" +
 	"\x06Result\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x1a\n" +
-	"\btemplate\x18\x02 \x01(\tR\btemplate\"\xa0\x01\n" +
+	"\btemplate\x18\x02 \x01(\tR\btemplate\"L\n" +
+	"\x18ResumeWorkflowRunRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x17\n" +
+	"\x04wait\x18\x02 \x01(\bH\x00R\x04wait\x88\x01\x01B\a\n" +
+	"\x05_wait\"W\n" +
+	"\x19ResumeWorkflowRunResponse\x12:\n" +
+	"\fworkflow_run\x18\x01 \x01(\v2\x17.toolbus.v1.WorkflowRunR\vworkflowRun\"\xa0\x01\n" +
 	"\fRetellFormat\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\fargs_at_root\x18\x02 \x01(\bH\x00R\n" +
@@ -32059,11 +34010,13 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"tools_json\x18\x05 \x01(\tR\ttoolsJson\x12@\n" +
 	"\x10not_carried_over\x18\x06 \x03(\v2\x16.toolbus.v1.ImportNoteR\x0enotCarriedOver\x12&\n" +
 	"\x0fphone_line_json\x18\a \x01(\tR\rphoneLineJson\x12\x14\n" +
-	"\x05notes\x18\b \x03(\tR\x05notes\"D\n" +
+	"\x05notes\x18\b \x03(\tR\x05notes\"\x83\x01\n" +
 	"\x10RetryCallRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x17\n" +
-	"\x04wait\x18\x02 \x01(\bH\x00R\x04wait\x88\x01\x01B\a\n" +
-	"\x05_wait\"9\n" +
+	"\x04wait\x18\x02 \x01(\bH\x00R\x04wait\x88\x01\x01\x12*\n" +
+	"\x0enewest_version\x18\x03 \x01(\bH\x01R\rnewestVersion\x88\x01\x01B\a\n" +
+	"\x05_waitB\x11\n" +
+	"\x0f_newest_version\"9\n" +
 	"\x11RetryCallResponse\x12$\n" +
 	"\x04call\x18\x01 \x01(\v2\x10.toolbus.v1.CallR\x04call\"\xc7\x05\n" +
 	"\x10SaveAgentRequest\x12\x12\n" +
@@ -32192,7 +34145,25 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x11_hang_up_after_ms\"M\n" +
 	"\x15SavePhoneLineResponse\x124\n" +
 	"\n" +
-	"phone_line\x18\x01 \x01(\v2\x15.toolbus.v1.PhoneLineR\tphoneLine\"=\n" +
+	"phone_line\x18\x01 \x01(\v2\x15.toolbus.v1.PhoneLineR\tphoneLine\"\xca\x02\n" +
+	"\x13SaveScheduleRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04cron\x18\x02 \x01(\tR\x04cron\x12\x1b\n" +
+	"\ttime_zone\x18\x03 \x01(\tR\btimeZone\x12\x1a\n" +
+	"\bworkflow\x18\x04 \x01(\tR\bworkflow\x12\x14\n" +
+	"\x05agent\x18\x05 \x01(\tR\x05agent\x12\x12\n" +
+	"\x04tool\x18\x06 \x01(\tR\x04tool\x12\x1d\n" +
+	"\n" +
+	"input_json\x18\a \x01(\tR\tinputJson\x12%\n" +
+	"\x0evariables_json\x18\b \x01(\tR\rvariablesJson\x12\x17\n" +
+	"\x04user\x18\t \x01(\tH\x00R\x04user\x88\x01\x01\x12\x18\n" +
+	"\aoverlap\x18\n" +
+	" \x01(\tR\aoverlap\x12\x1b\n" +
+	"\x06paused\x18\v \x01(\bH\x01R\x06paused\x88\x01\x01B\a\n" +
+	"\x05_userB\t\n" +
+	"\a_paused\"H\n" +
+	"\x14SaveScheduleResponse\x120\n" +
+	"\bschedule\x18\x01 \x01(\v2\x14.toolbus.v1.ScheduleR\bschedule\"=\n" +
 	"\x11SaveSecretRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\"@\n" +
@@ -32270,17 +34241,57 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x120\n" +
 	"\x06limits\x18\x02 \x01(\v2\x18.toolbus.v1.TenantLimitsR\x06limits\"8\n" +
 	"\x10SaveUserResponse\x12$\n" +
-	"\x04user\x18\x01 \x01(\v2\x10.toolbus.v1.UserR\x04user\"\xda\x01\n" +
+	"\x04user\x18\x01 \x01(\v2\x10.toolbus.v1.UserR\x04user\"\xd6\x02\n" +
 	"\x13SaveWorkflowRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\vdescription\x18\x02 \x01(\tH\x00R\vdescription\x88\x01\x01\x12'\n" +
 	"\x0fparameters_json\x18\x03 \x01(\tR\x0eparametersJson\x12.\n" +
 	"\x05nodes\x18\x04 \x03(\v2\x18.toolbus.v1.WorkflowNodeR\x05nodes\x12\x1f\n" +
 	"\voutput_json\x18\x05 \x01(\tR\n" +
-	"outputJsonB\x0e\n" +
+	"outputJson\x12;\n" +
+	"\x0einput_position\x18\x06 \x01(\v2\x14.toolbus.v1.PositionR\rinputPosition\x12=\n" +
+	"\x0foutput_position\x18\a \x01(\v2\x14.toolbus.v1.PositionR\x0eoutputPositionB\x0e\n" +
 	"\f_description\"H\n" +
 	"\x14SaveWorkflowResponse\x120\n" +
-	"\bworkflow\x18\x01 \x01(\v2\x14.toolbus.v1.WorkflowR\bworkflow\"e\n" +
+	"\bworkflow\x18\x01 \x01(\v2\x14.toolbus.v1.WorkflowR\bworkflow\"\xb6\x04\n" +
+	"\bSchedule\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
+	"\n" +
+	"created_at\x18\x03 \x01(\tR\tcreatedAt\x121\n" +
+	"\n" +
+	"created_by\x18\x04 \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedBy\x12\x12\n" +
+	"\x04cron\x18\x05 \x01(\tR\x04cron\x12\x1b\n" +
+	"\ttime_zone\x18\x06 \x01(\tR\btimeZone\x12\x1a\n" +
+	"\bworkflow\x18\a \x01(\tR\bworkflow\x12\x14\n" +
+	"\x05agent\x18\b \x01(\tR\x05agent\x12\x12\n" +
+	"\x04tool\x18\t \x01(\tR\x04tool\x12\x1d\n" +
+	"\n" +
+	"input_json\x18\n" +
+	" \x01(\tR\tinputJson\x12%\n" +
+	"\x0evariables_json\x18\v \x01(\tR\rvariablesJson\x12\x17\n" +
+	"\x04user\x18\f \x01(\tH\x00R\x04user\x88\x01\x01\x12\x18\n" +
+	"\aoverlap\x18\r \x01(\tR\aoverlap\x12\x1b\n" +
+	"\x06paused\x18\x0e \x01(\bH\x01R\x06paused\x88\x01\x01\x12\x1e\n" +
+	"\bin_words\x18\x0f \x01(\tH\x02R\ainWords\x88\x01\x01\x12\x1c\n" +
+	"\anext_at\x18\x10 \x01(\tH\x03R\x06nextAt\x88\x01\x01\x122\n" +
+	"\blast_run\x18\x11 \x01(\v2\x17.toolbus.v1.ScheduleRunR\alastRunB\a\n" +
+	"\x05_userB\t\n" +
+	"\a_pausedB\v\n" +
+	"\t_in_wordsB\n" +
+	"\n" +
+	"\b_next_at\"K\n" +
+	"\x0fSchedulePreview\x12\x19\n" +
+	"\bin_words\x18\x01 \x01(\tR\ainWords\x12\x1d\n" +
+	"\n" +
+	"next_times\x18\x02 \x03(\tR\tnextTimes\"\xb4\x01\n" +
+	"\vScheduleRun\x12\x15\n" +
+	"\x06due_at\x18\x01 \x01(\tR\x05dueAt\x12\x16\n" +
+	"\x06status\x18\x02 \x01(\tR\x06status\x12\x12\n" +
+	"\x04type\x18\x03 \x01(\tR\x04type\x12\x0e\n" +
+	"\x02id\x18\x04 \x01(\tR\x02id\x12'\n" +
+	"\x0fconversation_id\x18\x05 \x01(\tR\x0econversationId\x12)\n" +
+	"\x05error\x18\x06 \x01(\v2\x13.toolbus.v1.FailureR\x05error\"e\n" +
 	"\x12SearchToolsRequest\x12\x14\n" +
 	"\x05query\x18\x01 \x01(\tR\x05query\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x19\n" +
@@ -32845,7 +34856,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\fWorkerTarget\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x1a\n" +
 	"\bfunction\x18\x02 \x01(\tR\bfunction\x12\x14\n" +
-	"\x05group\x18\x03 \x01(\tR\x05group\"\xbb\x02\n" +
+	"\x05group\x18\x03 \x01(\tR\x05group\"\xb7\x03\n" +
 	"\bWorkflow\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -32857,8 +34868,11 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\voutput_json\x18\a \x01(\tR\n" +
 	"outputJson\x121\n" +
 	"\n" +
-	"created_by\x18\b \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedByB\x0e\n" +
-	"\f_description\"\xae\x02\n" +
+	"created_by\x18\b \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedBy\x12;\n" +
+	"\x0einput_position\x18\t \x01(\v2\x14.toolbus.v1.PositionR\rinputPosition\x12=\n" +
+	"\x0foutput_position\x18\n" +
+	" \x01(\v2\x14.toolbus.v1.PositionR\x0eoutputPositionB\x0e\n" +
+	"\f_description\"\xee\x03\n" +
 	"\fWorkflowNode\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12%\n" +
@@ -32870,11 +34884,17 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04when\x18\b \x01(\v2\x1c.toolbus.v1.WorkflowNodeWhenR\x04when\x12\x19\n" +
 	"\bon_error\x18\t \x01(\tR\aonError\x12,\n" +
 	"\x12output_schema_json\x18\n" +
-	" \x01(\tR\x10outputSchemaJson\"T\n" +
+	" \x01(\tR\x10outputSchemaJson\x12(\n" +
+	"\x04wait\x18\v \x01(\v2\x14.toolbus.v1.NodeWaitR\x04wait\x12\x1e\n" +
+	"\bfor_each\x18\f \x01(\tH\x00R\aforEach\x88\x01\x01\x12%\n" +
+	"\vconcurrency\x18\r \x01(\x03H\x01R\vconcurrency\x88\x01\x01\x120\n" +
+	"\bposition\x18\x0e \x01(\v2\x14.toolbus.v1.PositionR\bpositionB\v\n" +
+	"\t_for_eachB\x0e\n" +
+	"\f_concurrency\"T\n" +
 	"\x10WorkflowNodeWhen\x12\x1d\n" +
 	"\n" +
 	"value_json\x18\x01 \x01(\tR\tvalueJson\x12!\n" +
-	"\fmatches_json\x18\x02 \x01(\tR\vmatchesJson\"\x9f\x01\n" +
+	"\fmatches_json\x18\x02 \x01(\tR\vmatchesJson\"\xe6\x02\n" +
 	"\x10WorkflowProgress\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -32883,7 +34903,17 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\voutput_json\x18\x04 \x01(\tR\n" +
 	"outputJson\x12\x1d\n" +
 	"\n" +
-	"nodes_json\x18\x05 \x01(\tR\tnodesJson\"\x8b\x04\n" +
+	"nodes_json\x18\x05 \x01(\tR\tnodesJson\x12\"\n" +
+	"\n" +
+	"wait_until\x18\x06 \x01(\tH\x00R\twaitUntil\x88\x01\x01\x12\x1b\n" +
+	"\tresume_of\x18\a \x01(\tR\bresumeOf\x12\x1d\n" +
+	"\n" +
+	"resumed_as\x18\b \x01(\tR\tresumedAs\x12\x1a\n" +
+	"\bschedule\x18\t \x01(\tR\bschedule\x12(\n" +
+	"\rcalls_omitted\x18\n" +
+	" \x01(\x03H\x01R\fcallsOmitted\x88\x01\x01B\r\n" +
+	"\v_wait_untilB\x10\n" +
+	"\x0e_calls_omitted\"\xd2\x05\n" +
 	"\vWorkflowRun\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x1a\n" +
@@ -32906,9 +34936,18 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"finishedAt\x88\x01\x01\x12\x17\n" +
 	"\x04user\x18\x0e \x01(\tH\x01R\x04user\x88\x01\x01\x12 \n" +
 	"\fsuite_run_id\x18\x0f \x01(\tR\n" +
-	"suiteRunIdB\x0e\n" +
+	"suiteRunId\x12\"\n" +
+	"\n" +
+	"wait_until\x18\x10 \x01(\tH\x02R\twaitUntil\x88\x01\x01\x12\x1b\n" +
+	"\tresume_of\x18\x11 \x01(\tR\bresumeOf\x12\x1d\n" +
+	"\n" +
+	"resumed_as\x18\x12 \x01(\tR\tresumedAs\x12\x1a\n" +
+	"\bschedule\x18\x13 \x01(\tR\bschedule\x12(\n" +
+	"\rcalls_omitted\x18\x14 \x01(\x03H\x03R\fcallsOmitted\x88\x01\x01B\x0e\n" +
 	"\f_finished_atB\a\n" +
-	"\x05_user2\xc4n\n" +
+	"\x05_userB\r\n" +
+	"\v_wait_untilB\x10\n" +
+	"\x0e_calls_omitted2\xdfv\n" +
 	"\x0eToolbusService\x12K\n" +
 	"\n" +
 	"GetAccount\x12\x1d.toolbus.v1.GetAccountRequest\x1a\x1e.toolbus.v1.GetAccountResponse\x12N\n" +
@@ -33008,7 +35047,16 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x17RestorePhoneLineVersion\x12*.toolbus.v1.RestorePhoneLineVersionRequest\x1a+.toolbus.v1.RestorePhoneLineVersionResponse\x12T\n" +
 	"\rSavePhoneLine\x12 .toolbus.v1.SavePhoneLineRequest\x1a!.toolbus.v1.SavePhoneLineResponse\x12B\n" +
 	"\aGetPlan\x12\x1a.toolbus.v1.GetPlanRequest\x1a\x1b.toolbus.v1.GetPlanResponse\x12H\n" +
-	"\tListPlans\x12\x1c.toolbus.v1.ListPlansRequest\x1a\x1d.toolbus.v1.ListPlansResponse\x12Q\n" +
+	"\tListPlans\x12\x1c.toolbus.v1.ListPlansRequest\x1a\x1d.toolbus.v1.ListPlansResponse\x12W\n" +
+	"\x0eDeleteSchedule\x12!.toolbus.v1.DeleteScheduleRequest\x1a\".toolbus.v1.DeleteScheduleResponse\x12N\n" +
+	"\vGetSchedule\x12\x1e.toolbus.v1.GetScheduleRequest\x1a\x1f.toolbus.v1.GetScheduleResponse\x12c\n" +
+	"\x12GetScheduleVersion\x12%.toolbus.v1.GetScheduleVersionRequest\x1a&.toolbus.v1.GetScheduleVersionResponse\x12T\n" +
+	"\rListSchedules\x12 .toolbus.v1.ListSchedulesRequest\x1a!.toolbus.v1.ListSchedulesResponse\x12]\n" +
+	"\x10ListScheduleRuns\x12#.toolbus.v1.ListScheduleRunsRequest\x1a$.toolbus.v1.ListScheduleRunsResponse\x12i\n" +
+	"\x14ListScheduleVersions\x12'.toolbus.v1.ListScheduleVersionsRequest\x1a(.toolbus.v1.ListScheduleVersionsResponse\x12Z\n" +
+	"\x0fPreviewSchedule\x12\".toolbus.v1.PreviewScheduleRequest\x1a#.toolbus.v1.PreviewScheduleResponse\x12o\n" +
+	"\x16RestoreScheduleVersion\x12).toolbus.v1.RestoreScheduleVersionRequest\x1a*.toolbus.v1.RestoreScheduleVersionResponse\x12Q\n" +
+	"\fSaveSchedule\x12\x1f.toolbus.v1.SaveScheduleRequest\x1a .toolbus.v1.SaveScheduleResponse\x12Q\n" +
 	"\fDeleteSecret\x12\x1f.toolbus.v1.DeleteSecretRequest\x1a .toolbus.v1.DeleteSecretResponse\x12N\n" +
 	"\vListSecrets\x12\x1e.toolbus.v1.ListSecretsRequest\x1a\x1f.toolbus.v1.ListSecretsResponse\x12K\n" +
 	"\n" +
@@ -33078,7 +35126,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x11CancelWorkflowRun\x12$.toolbus.v1.CancelWorkflowRunRequest\x1a%.toolbus.v1.CancelWorkflowRunResponse\x12`\n" +
 	"\x11CreateWorkflowRun\x12$.toolbus.v1.CreateWorkflowRunRequest\x1a%.toolbus.v1.CreateWorkflowRunResponse\x12W\n" +
 	"\x0eGetWorkflowRun\x12!.toolbus.v1.GetWorkflowRunRequest\x1a\".toolbus.v1.GetWorkflowRunResponse\x12]\n" +
-	"\x10ListWorkflowRuns\x12#.toolbus.v1.ListWorkflowRunsRequest\x1a$.toolbus.v1.ListWorkflowRunsResponse\x12W\n" +
+	"\x10ListWorkflowRuns\x12#.toolbus.v1.ListWorkflowRunsRequest\x1a$.toolbus.v1.ListWorkflowRunsResponse\x12i\n" +
+	"\x14ListWorkflowRunItems\x12'.toolbus.v1.ListWorkflowRunItemsRequest\x1a(.toolbus.v1.ListWorkflowRunItemsResponse\x12`\n" +
+	"\x11ResumeWorkflowRun\x12$.toolbus.v1.ResumeWorkflowRunRequest\x1a%.toolbus.v1.ResumeWorkflowRunResponse\x12W\n" +
 	"\x0eDeleteWorkflow\x12!.toolbus.v1.DeleteWorkflowRequest\x1a\".toolbus.v1.DeleteWorkflowResponse\x12N\n" +
 	"\vGetWorkflow\x12\x1e.toolbus.v1.GetWorkflowRequest\x1a\x1f.toolbus.v1.GetWorkflowResponse\x12c\n" +
 	"\x12GetWorkflowVersion\x12%.toolbus.v1.GetWorkflowVersionRequest\x1a&.toolbus.v1.GetWorkflowVersionResponse\x12T\n" +
@@ -33103,7 +35153,7 @@ func file_toolbus_v1_toolbus_proto_rawDescGZIP() []byte {
 	return file_toolbus_v1_toolbus_proto_rawDescData
 }
 
-var file_toolbus_v1_toolbus_proto_msgTypes = make([]protoimpl.MessageInfo, 467)
+var file_toolbus_v1_toolbus_proto_msgTypes = make([]protoimpl.MessageInfo, 495)
 var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*Account)(nil),                                   // 0: toolbus.v1.Account
 	(*AccountCustomTools)(nil),                        // 1: toolbus.v1.AccountCustomTools
@@ -33203,1031 +35253,1101 @@ var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*DeleteModelResponse)(nil),                       // 95: toolbus.v1.DeleteModelResponse
 	(*DeletePhoneLineRequest)(nil),                    // 96: toolbus.v1.DeletePhoneLineRequest
 	(*DeletePhoneLineResponse)(nil),                   // 97: toolbus.v1.DeletePhoneLineResponse
-	(*DeleteSecretRequest)(nil),                       // 98: toolbus.v1.DeleteSecretRequest
-	(*DeleteSecretResponse)(nil),                      // 99: toolbus.v1.DeleteSecretResponse
-	(*DeleteSubscriptionRequest)(nil),                 // 100: toolbus.v1.DeleteSubscriptionRequest
-	(*DeleteSubscriptionResponse)(nil),                // 101: toolbus.v1.DeleteSubscriptionResponse
-	(*DeleteSuiteRequest)(nil),                        // 102: toolbus.v1.DeleteSuiteRequest
-	(*DeleteSuiteResponse)(nil),                       // 103: toolbus.v1.DeleteSuiteResponse
-	(*DeleteTenantRequest)(nil),                       // 104: toolbus.v1.DeleteTenantRequest
-	(*DeleteTenantResponse)(nil),                      // 105: toolbus.v1.DeleteTenantResponse
-	(*DeleteToolRequest)(nil),                         // 106: toolbus.v1.DeleteToolRequest
-	(*DeleteToolResponse)(nil),                        // 107: toolbus.v1.DeleteToolResponse
-	(*DeleteUserRequest)(nil),                         // 108: toolbus.v1.DeleteUserRequest
-	(*DeleteUserResponse)(nil),                        // 109: toolbus.v1.DeleteUserResponse
-	(*DeleteWorkflowRequest)(nil),                     // 110: toolbus.v1.DeleteWorkflowRequest
-	(*DeleteWorkflowResponse)(nil),                    // 111: toolbus.v1.DeleteWorkflowResponse
-	(*Difference)(nil),                                // 112: toolbus.v1.Difference
-	(*DownloadFileRequest)(nil),                       // 113: toolbus.v1.DownloadFileRequest
-	(*DownloadFileResponse)(nil),                      // 114: toolbus.v1.DownloadFileResponse
-	(*DraftedTool)(nil),                               // 115: toolbus.v1.DraftedTool
-	(*DraftedToolMock)(nil),                           // 116: toolbus.v1.DraftedToolMock
-	(*Edge)(nil),                                      // 117: toolbus.v1.Edge
-	(*EmbeddingProgress)(nil),                         // 118: toolbus.v1.EmbeddingProgress
-	(*Event)(nil),                                     // 119: toolbus.v1.Event
-	(*Expectation)(nil),                               // 120: toolbus.v1.Expectation
-	(*ExportBundleRequest)(nil),                       // 121: toolbus.v1.ExportBundleRequest
-	(*ExportBundleResponse)(nil),                      // 122: toolbus.v1.ExportBundleResponse
-	(*Failure)(nil),                                   // 123: toolbus.v1.Failure
-	(*FeeLine)(nil),                                   // 124: toolbus.v1.FeeLine
-	(*FileContent)(nil),                               // 125: toolbus.v1.FileContent
-	(*FileUsage)(nil),                                 // 126: toolbus.v1.FileUsage
-	(*FollowConversationRequest)(nil),                 // 127: toolbus.v1.FollowConversationRequest
-	(*FollowConversationResponse)(nil),                // 128: toolbus.v1.FollowConversationResponse
-	(*ForkConversationRequest)(nil),                   // 129: toolbus.v1.ForkConversationRequest
-	(*ForkConversationResponse)(nil),                  // 130: toolbus.v1.ForkConversationResponse
-	(*GetAccountRequest)(nil),                         // 131: toolbus.v1.GetAccountRequest
-	(*GetAccountResponse)(nil),                        // 132: toolbus.v1.GetAccountResponse
-	(*GetAgentRequest)(nil),                           // 133: toolbus.v1.GetAgentRequest
-	(*GetAgentResponse)(nil),                          // 134: toolbus.v1.GetAgentResponse
-	(*GetAgentVersionRequest)(nil),                    // 135: toolbus.v1.GetAgentVersionRequest
-	(*GetAgentVersionResponse)(nil),                   // 136: toolbus.v1.GetAgentVersionResponse
-	(*GetAuditCsvRequest)(nil),                        // 137: toolbus.v1.GetAuditCsvRequest
-	(*GetAuditCsvResponse)(nil),                       // 138: toolbus.v1.GetAuditCsvResponse
-	(*GetCallRequest)(nil),                            // 139: toolbus.v1.GetCallRequest
-	(*GetCallResponse)(nil),                           // 140: toolbus.v1.GetCallResponse
-	(*GetConnectorRequest)(nil),                       // 141: toolbus.v1.GetConnectorRequest
-	(*GetConnectorResponse)(nil),                      // 142: toolbus.v1.GetConnectorResponse
-	(*GetConnectorVersionRequest)(nil),                // 143: toolbus.v1.GetConnectorVersionRequest
-	(*GetConnectorVersionResponse)(nil),               // 144: toolbus.v1.GetConnectorVersionResponse
-	(*GetConversationRequest)(nil),                    // 145: toolbus.v1.GetConversationRequest
-	(*GetConversationResponse)(nil),                   // 146: toolbus.v1.GetConversationResponse
-	(*GetFileContentRequest)(nil),                     // 147: toolbus.v1.GetFileContentRequest
-	(*GetFileContentResponse)(nil),                    // 148: toolbus.v1.GetFileContentResponse
-	(*GetFileRequest)(nil),                            // 149: toolbus.v1.GetFileRequest
-	(*GetFileResponse)(nil),                           // 150: toolbus.v1.GetFileResponse
-	(*GetFileUsageRequest)(nil),                       // 151: toolbus.v1.GetFileUsageRequest
-	(*GetFileUsageResponse)(nil),                      // 152: toolbus.v1.GetFileUsageResponse
-	(*GetImportRequest)(nil),                          // 153: toolbus.v1.GetImportRequest
-	(*GetImportResponse)(nil),                         // 154: toolbus.v1.GetImportResponse
-	(*GetInsightsRequest)(nil),                        // 155: toolbus.v1.GetInsightsRequest
-	(*GetInsightsResponse)(nil),                       // 156: toolbus.v1.GetInsightsResponse
-	(*GetModelRequest)(nil),                           // 157: toolbus.v1.GetModelRequest
-	(*GetModelResponse)(nil),                          // 158: toolbus.v1.GetModelResponse
-	(*GetModelVersionRequest)(nil),                    // 159: toolbus.v1.GetModelVersionRequest
-	(*GetModelVersionResponse)(nil),                   // 160: toolbus.v1.GetModelVersionResponse
-	(*GetNotificationRequest)(nil),                    // 161: toolbus.v1.GetNotificationRequest
-	(*GetNotificationResponse)(nil),                   // 162: toolbus.v1.GetNotificationResponse
-	(*GetPhoneLineRequest)(nil),                       // 163: toolbus.v1.GetPhoneLineRequest
-	(*GetPhoneLineResponse)(nil),                      // 164: toolbus.v1.GetPhoneLineResponse
-	(*GetPhoneLineVersionRequest)(nil),                // 165: toolbus.v1.GetPhoneLineVersionRequest
-	(*GetPhoneLineVersionResponse)(nil),               // 166: toolbus.v1.GetPhoneLineVersionResponse
-	(*GetPlanRequest)(nil),                            // 167: toolbus.v1.GetPlanRequest
-	(*GetPlanResponse)(nil),                           // 168: toolbus.v1.GetPlanResponse
-	(*GetStatementCsvRequest)(nil),                    // 169: toolbus.v1.GetStatementCsvRequest
-	(*GetStatementCsvResponse)(nil),                   // 170: toolbus.v1.GetStatementCsvResponse
-	(*GetStatementRequest)(nil),                       // 171: toolbus.v1.GetStatementRequest
-	(*GetStatementResponse)(nil),                      // 172: toolbus.v1.GetStatementResponse
-	(*GetSubscriptionRequest)(nil),                    // 173: toolbus.v1.GetSubscriptionRequest
-	(*GetSubscriptionResponse)(nil),                   // 174: toolbus.v1.GetSubscriptionResponse
-	(*GetSuiteRequest)(nil),                           // 175: toolbus.v1.GetSuiteRequest
-	(*GetSuiteResponse)(nil),                          // 176: toolbus.v1.GetSuiteResponse
-	(*GetSuiteRunRequest)(nil),                        // 177: toolbus.v1.GetSuiteRunRequest
-	(*GetSuiteRunResponse)(nil),                       // 178: toolbus.v1.GetSuiteRunResponse
-	(*GetSuiteVersionRequest)(nil),                    // 179: toolbus.v1.GetSuiteVersionRequest
-	(*GetSuiteVersionResponse)(nil),                   // 180: toolbus.v1.GetSuiteVersionResponse
-	(*GetTenantRequest)(nil),                          // 181: toolbus.v1.GetTenantRequest
-	(*GetTenantResponse)(nil),                         // 182: toolbus.v1.GetTenantResponse
-	(*GetTenantStatementCsvRequest)(nil),              // 183: toolbus.v1.GetTenantStatementCsvRequest
-	(*GetTenantStatementCsvResponse)(nil),             // 184: toolbus.v1.GetTenantStatementCsvResponse
-	(*GetTenantStatementRequest)(nil),                 // 185: toolbus.v1.GetTenantStatementRequest
-	(*GetTenantStatementResponse)(nil),                // 186: toolbus.v1.GetTenantStatementResponse
-	(*GetTenantUsageBreakdownRequest)(nil),            // 187: toolbus.v1.GetTenantUsageBreakdownRequest
-	(*GetTenantUsageBreakdownResponse)(nil),           // 188: toolbus.v1.GetTenantUsageBreakdownResponse
-	(*GetToolRequest)(nil),                            // 189: toolbus.v1.GetToolRequest
-	(*GetToolResponse)(nil),                           // 190: toolbus.v1.GetToolResponse
-	(*GetToolSearchSettingsRequest)(nil),              // 191: toolbus.v1.GetToolSearchSettingsRequest
-	(*GetToolSearchSettingsResponse)(nil),             // 192: toolbus.v1.GetToolSearchSettingsResponse
-	(*GetToolVersionRequest)(nil),                     // 193: toolbus.v1.GetToolVersionRequest
-	(*GetToolVersionResponse)(nil),                    // 194: toolbus.v1.GetToolVersionResponse
-	(*GetTurnRequest)(nil),                            // 195: toolbus.v1.GetTurnRequest
-	(*GetTurnResponse)(nil),                           // 196: toolbus.v1.GetTurnResponse
-	(*GetUsageBreakdownRequest)(nil),                  // 197: toolbus.v1.GetUsageBreakdownRequest
-	(*GetUsageBreakdownResponse)(nil),                 // 198: toolbus.v1.GetUsageBreakdownResponse
-	(*GetUsageRequest)(nil),                           // 199: toolbus.v1.GetUsageRequest
-	(*GetUsageResponse)(nil),                          // 200: toolbus.v1.GetUsageResponse
-	(*GetUserDefaultsRequest)(nil),                    // 201: toolbus.v1.GetUserDefaultsRequest
-	(*GetUserDefaultsResponse)(nil),                   // 202: toolbus.v1.GetUserDefaultsResponse
-	(*GetUserRequest)(nil),                            // 203: toolbus.v1.GetUserRequest
-	(*GetUserResponse)(nil),                           // 204: toolbus.v1.GetUserResponse
-	(*GetWorkflowRequest)(nil),                        // 205: toolbus.v1.GetWorkflowRequest
-	(*GetWorkflowResponse)(nil),                       // 206: toolbus.v1.GetWorkflowResponse
-	(*GetWorkflowRunRequest)(nil),                     // 207: toolbus.v1.GetWorkflowRunRequest
-	(*GetWorkflowRunResponse)(nil),                    // 208: toolbus.v1.GetWorkflowRunResponse
-	(*GetWorkflowVersionRequest)(nil),                 // 209: toolbus.v1.GetWorkflowVersionRequest
-	(*GetWorkflowVersionResponse)(nil),                // 210: toolbus.v1.GetWorkflowVersionResponse
-	(*ImportBundleRequest)(nil),                       // 211: toolbus.v1.ImportBundleRequest
-	(*ImportBundleResponse)(nil),                      // 212: toolbus.v1.ImportBundleResponse
-	(*ImportMcpRequest)(nil),                          // 213: toolbus.v1.ImportMcpRequest
-	(*ImportMcpResponse)(nil),                         // 214: toolbus.v1.ImportMcpResponse
-	(*ImportNote)(nil),                                // 215: toolbus.v1.ImportNote
-	(*ImportOpenApiRequest)(nil),                      // 216: toolbus.v1.ImportOpenApiRequest
-	(*ImportOpenApiResponse)(nil),                     // 217: toolbus.v1.ImportOpenApiResponse
-	(*ImportReport)(nil),                              // 218: toolbus.v1.ImportReport
-	(*ImportRetellRequest)(nil),                       // 219: toolbus.v1.ImportRetellRequest
-	(*ImportRetellResponse)(nil),                      // 220: toolbus.v1.ImportRetellResponse
-	(*ImportRule)(nil),                                // 221: toolbus.v1.ImportRule
-	(*ImportRuleRetry)(nil),                           // 222: toolbus.v1.ImportRuleRetry
-	(*ImportedTool)(nil),                              // 223: toolbus.v1.ImportedTool
-	(*InputPart)(nil),                                 // 224: toolbus.v1.InputPart
-	(*InsightFigures)(nil),                            // 225: toolbus.v1.InsightFigures
-	(*InsightGroup)(nil),                              // 226: toolbus.v1.InsightGroup
-	(*InsightPeriod)(nil),                             // 227: toolbus.v1.InsightPeriod
-	(*Insights)(nil),                                  // 228: toolbus.v1.Insights
-	(*InstallCatalogRequest)(nil),                     // 229: toolbus.v1.InstallCatalogRequest
-	(*InstallCatalogResponse)(nil),                    // 230: toolbus.v1.InstallCatalogResponse
-	(*Installation)(nil),                              // 231: toolbus.v1.Installation
-	(*InterruptConversationRequest)(nil),              // 232: toolbus.v1.InterruptConversationRequest
-	(*InterruptConversationResponse)(nil),             // 233: toolbus.v1.InterruptConversationResponse
-	(*Judge)(nil),                                     // 234: toolbus.v1.Judge
-	(*Latency)(nil),                                   // 235: toolbus.v1.Latency
-	(*ListAgentVersionsRequest)(nil),                  // 236: toolbus.v1.ListAgentVersionsRequest
-	(*ListAgentVersionsResponse)(nil),                 // 237: toolbus.v1.ListAgentVersionsResponse
-	(*ListAgentsRequest)(nil),                         // 238: toolbus.v1.ListAgentsRequest
-	(*ListAgentsResponse)(nil),                        // 239: toolbus.v1.ListAgentsResponse
-	(*ListAllTurnsRequest)(nil),                       // 240: toolbus.v1.ListAllTurnsRequest
-	(*ListAllTurnsResponse)(nil),                      // 241: toolbus.v1.ListAllTurnsResponse
-	(*ListAuditRequest)(nil),                          // 242: toolbus.v1.ListAuditRequest
-	(*ListAuditResponse)(nil),                         // 243: toolbus.v1.ListAuditResponse
-	(*ListCallsRequest)(nil),                          // 244: toolbus.v1.ListCallsRequest
-	(*ListCallsResponse)(nil),                         // 245: toolbus.v1.ListCallsResponse
-	(*ListCatalogRequest)(nil),                        // 246: toolbus.v1.ListCatalogRequest
-	(*ListCatalogResponse)(nil),                       // 247: toolbus.v1.ListCatalogResponse
-	(*ListConnectionsRequest)(nil),                    // 248: toolbus.v1.ListConnectionsRequest
-	(*ListConnectionsResponse)(nil),                   // 249: toolbus.v1.ListConnectionsResponse
-	(*ListConnectorVersionsRequest)(nil),              // 250: toolbus.v1.ListConnectorVersionsRequest
-	(*ListConnectorVersionsResponse)(nil),             // 251: toolbus.v1.ListConnectorVersionsResponse
-	(*ListConnectorsRequest)(nil),                     // 252: toolbus.v1.ListConnectorsRequest
-	(*ListConnectorsResponse)(nil),                    // 253: toolbus.v1.ListConnectorsResponse
-	(*ListConversationsRequest)(nil),                  // 254: toolbus.v1.ListConversationsRequest
-	(*ListConversationsResponse)(nil),                 // 255: toolbus.v1.ListConversationsResponse
-	(*ListDeadLettersRequest)(nil),                    // 256: toolbus.v1.ListDeadLettersRequest
-	(*ListDeadLettersResponse)(nil),                   // 257: toolbus.v1.ListDeadLettersResponse
-	(*ListFilesRequest)(nil),                          // 258: toolbus.v1.ListFilesRequest
-	(*ListFilesResponse)(nil),                         // 259: toolbus.v1.ListFilesResponse
-	(*ListImportsRequest)(nil),                        // 260: toolbus.v1.ListImportsRequest
-	(*ListImportsResponse)(nil),                       // 261: toolbus.v1.ListImportsResponse
-	(*ListKeysRequest)(nil),                           // 262: toolbus.v1.ListKeysRequest
-	(*ListKeysResponse)(nil),                          // 263: toolbus.v1.ListKeysResponse
-	(*ListMessagesRequest)(nil),                       // 264: toolbus.v1.ListMessagesRequest
-	(*ListMessagesResponse)(nil),                      // 265: toolbus.v1.ListMessagesResponse
-	(*ListMeterEventsRequest)(nil),                    // 266: toolbus.v1.ListMeterEventsRequest
-	(*ListMeterEventsResponse)(nil),                   // 267: toolbus.v1.ListMeterEventsResponse
-	(*ListModelVersionsRequest)(nil),                  // 268: toolbus.v1.ListModelVersionsRequest
-	(*ListModelVersionsResponse)(nil),                 // 269: toolbus.v1.ListModelVersionsResponse
-	(*ListModelsRequest)(nil),                         // 270: toolbus.v1.ListModelsRequest
-	(*ListModelsResponse)(nil),                        // 271: toolbus.v1.ListModelsResponse
-	(*ListNotificationsRequest)(nil),                  // 272: toolbus.v1.ListNotificationsRequest
-	(*ListNotificationsResponse)(nil),                 // 273: toolbus.v1.ListNotificationsResponse
-	(*ListPhoneLineVersionsRequest)(nil),              // 274: toolbus.v1.ListPhoneLineVersionsRequest
-	(*ListPhoneLineVersionsResponse)(nil),             // 275: toolbus.v1.ListPhoneLineVersionsResponse
-	(*ListPhoneLinesRequest)(nil),                     // 276: toolbus.v1.ListPhoneLinesRequest
-	(*ListPhoneLinesResponse)(nil),                    // 277: toolbus.v1.ListPhoneLinesResponse
-	(*ListPlansRequest)(nil),                          // 278: toolbus.v1.ListPlansRequest
-	(*ListPlansResponse)(nil),                         // 279: toolbus.v1.ListPlansResponse
-	(*ListSecretsRequest)(nil),                        // 280: toolbus.v1.ListSecretsRequest
-	(*ListSecretsResponse)(nil),                       // 281: toolbus.v1.ListSecretsResponse
-	(*ListSubscriptionsRequest)(nil),                  // 282: toolbus.v1.ListSubscriptionsRequest
-	(*ListSubscriptionsResponse)(nil),                 // 283: toolbus.v1.ListSubscriptionsResponse
-	(*ListSuiteRunsRequest)(nil),                      // 284: toolbus.v1.ListSuiteRunsRequest
-	(*ListSuiteRunsResponse)(nil),                     // 285: toolbus.v1.ListSuiteRunsResponse
-	(*ListSuiteVersionsRequest)(nil),                  // 286: toolbus.v1.ListSuiteVersionsRequest
-	(*ListSuiteVersionsResponse)(nil),                 // 287: toolbus.v1.ListSuiteVersionsResponse
-	(*ListSuitesRequest)(nil),                         // 288: toolbus.v1.ListSuitesRequest
-	(*ListSuitesResponse)(nil),                        // 289: toolbus.v1.ListSuitesResponse
-	(*ListTenantsRequest)(nil),                        // 290: toolbus.v1.ListTenantsRequest
-	(*ListTenantsResponse)(nil),                       // 291: toolbus.v1.ListTenantsResponse
-	(*ListToolVersionsRequest)(nil),                   // 292: toolbus.v1.ListToolVersionsRequest
-	(*ListToolVersionsResponse)(nil),                  // 293: toolbus.v1.ListToolVersionsResponse
-	(*ListToolsRequest)(nil),                          // 294: toolbus.v1.ListToolsRequest
-	(*ListToolsResponse)(nil),                         // 295: toolbus.v1.ListToolsResponse
-	(*ListTurnsRequest)(nil),                          // 296: toolbus.v1.ListTurnsRequest
-	(*ListTurnsResponse)(nil),                         // 297: toolbus.v1.ListTurnsResponse
-	(*ListUsersRequest)(nil),                          // 298: toolbus.v1.ListUsersRequest
-	(*ListUsersResponse)(nil),                         // 299: toolbus.v1.ListUsersResponse
-	(*ListWorkflowRunsRequest)(nil),                   // 300: toolbus.v1.ListWorkflowRunsRequest
-	(*ListWorkflowRunsResponse)(nil),                  // 301: toolbus.v1.ListWorkflowRunsResponse
-	(*ListWorkflowVersionsRequest)(nil),               // 302: toolbus.v1.ListWorkflowVersionsRequest
-	(*ListWorkflowVersionsResponse)(nil),              // 303: toolbus.v1.ListWorkflowVersionsResponse
-	(*ListWorkflowsRequest)(nil),                      // 304: toolbus.v1.ListWorkflowsRequest
-	(*ListWorkflowsResponse)(nil),                     // 305: toolbus.v1.ListWorkflowsResponse
-	(*Message)(nil),                                   // 306: toolbus.v1.Message
-	(*MessagePart)(nil),                               // 307: toolbus.v1.MessagePart
-	(*MessageToolCalls)(nil),                          // 308: toolbus.v1.MessageToolCalls
-	(*MeterEvent)(nil),                                // 309: toolbus.v1.MeterEvent
-	(*Model)(nil),                                     // 310: toolbus.v1.Model
-	(*NestedCall)(nil),                                // 311: toolbus.v1.NestedCall
-	(*Notification)(nil),                              // 312: toolbus.v1.Notification
-	(*Once)(nil),                                      // 313: toolbus.v1.Once
-	(*OnceSettings)(nil),                              // 314: toolbus.v1.OnceSettings
-	(*Outputs)(nil),                                   // 315: toolbus.v1.Outputs
-	(*PhoneLine)(nil),                                 // 316: toolbus.v1.PhoneLine
-	(*PhoneParties)(nil),                              // 317: toolbus.v1.PhoneParties
-	(*Plan)(nil),                                      // 318: toolbus.v1.Plan
-	(*Plugin)(nil),                                    // 319: toolbus.v1.Plugin
-	(*PluginTools)(nil),                               // 320: toolbus.v1.PluginTools
-	(*Price)(nil),                                     // 321: toolbus.v1.Price
-	(*Problem)(nil),                                   // 322: toolbus.v1.Problem
-	(*ProblemErrors)(nil),                             // 323: toolbus.v1.ProblemErrors
-	(*PublishAgentRequest)(nil),                       // 324: toolbus.v1.PublishAgentRequest
-	(*PublishAgentResponse)(nil),                      // 325: toolbus.v1.PublishAgentResponse
-	(*RefreshAgentToolsRequest)(nil),                  // 326: toolbus.v1.RefreshAgentToolsRequest
-	(*RefreshAgentToolsResponse)(nil),                 // 327: toolbus.v1.RefreshAgentToolsResponse
-	(*RefreshImportRequest)(nil),                      // 328: toolbus.v1.RefreshImportRequest
-	(*RefreshImportResponse)(nil),                     // 329: toolbus.v1.RefreshImportResponse
-	(*RefreshToolParametersRequest)(nil),              // 330: toolbus.v1.RefreshToolParametersRequest
-	(*RefreshToolParametersResponse)(nil),             // 331: toolbus.v1.RefreshToolParametersResponse
-	(*RefusedParameter)(nil),                          // 332: toolbus.v1.RefusedParameter
-	(*RejectCallRequest)(nil),                         // 333: toolbus.v1.RejectCallRequest
-	(*RejectCallResponse)(nil),                        // 334: toolbus.v1.RejectCallResponse
-	(*Repair)(nil),                                    // 335: toolbus.v1.Repair
-	(*ResendDeadLetterRequest)(nil),                   // 336: toolbus.v1.ResendDeadLetterRequest
-	(*ResendDeadLetterResponse)(nil),                  // 337: toolbus.v1.ResendDeadLetterResponse
-	(*ResendNotificationRequest)(nil),                 // 338: toolbus.v1.ResendNotificationRequest
-	(*ResendNotificationResponse)(nil),                // 339: toolbus.v1.ResendNotificationResponse
-	(*Resolution)(nil),                                // 340: toolbus.v1.Resolution
-	(*ResolveCallRequest)(nil),                        // 341: toolbus.v1.ResolveCallRequest
-	(*ResolveCallResponse)(nil),                       // 342: toolbus.v1.ResolveCallResponse
-	(*ResolveMeterEventRequest)(nil),                  // 343: toolbus.v1.ResolveMeterEventRequest
-	(*ResolveMeterEventResponse)(nil),                 // 344: toolbus.v1.ResolveMeterEventResponse
-	(*RestoreAgentVersionRequest)(nil),                // 345: toolbus.v1.RestoreAgentVersionRequest
-	(*RestoreAgentVersionResponse)(nil),               // 346: toolbus.v1.RestoreAgentVersionResponse
-	(*RestoreConnectorVersionRequest)(nil),            // 347: toolbus.v1.RestoreConnectorVersionRequest
-	(*RestoreConnectorVersionResponse)(nil),           // 348: toolbus.v1.RestoreConnectorVersionResponse
-	(*RestoreModelVersionRequest)(nil),                // 349: toolbus.v1.RestoreModelVersionRequest
-	(*RestoreModelVersionResponse)(nil),               // 350: toolbus.v1.RestoreModelVersionResponse
-	(*RestorePhoneLineVersionRequest)(nil),            // 351: toolbus.v1.RestorePhoneLineVersionRequest
-	(*RestorePhoneLineVersionResponse)(nil),           // 352: toolbus.v1.RestorePhoneLineVersionResponse
-	(*RestoreSuiteVersionRequest)(nil),                // 353: toolbus.v1.RestoreSuiteVersionRequest
-	(*RestoreSuiteVersionResponse)(nil),               // 354: toolbus.v1.RestoreSuiteVersionResponse
-	(*RestoreToolVersionRequest)(nil),                 // 355: toolbus.v1.RestoreToolVersionRequest
-	(*RestoreToolVersionResponse)(nil),                // 356: toolbus.v1.RestoreToolVersionResponse
-	(*RestoreWorkflowVersionRequest)(nil),             // 357: toolbus.v1.RestoreWorkflowVersionRequest
-	(*RestoreWorkflowVersionResponse)(nil),            // 358: toolbus.v1.RestoreWorkflowVersionResponse
-	(*Result)(nil),                                    // 359: toolbus.v1.Result
-	(*RetellFormat)(nil),                              // 360: toolbus.v1.RetellFormat
-	(*RetellImport)(nil),                              // 361: toolbus.v1.RetellImport
-	(*RetryCallRequest)(nil),                          // 362: toolbus.v1.RetryCallRequest
-	(*RetryCallResponse)(nil),                         // 363: toolbus.v1.RetryCallResponse
-	(*SaveAgentRequest)(nil),                          // 364: toolbus.v1.SaveAgentRequest
-	(*SaveAgentResponse)(nil),                         // 365: toolbus.v1.SaveAgentResponse
-	(*SaveConnectionRequest)(nil),                     // 366: toolbus.v1.SaveConnectionRequest
-	(*SaveConnectionResponse)(nil),                    // 367: toolbus.v1.SaveConnectionResponse
-	(*SaveConnectorRequest)(nil),                      // 368: toolbus.v1.SaveConnectorRequest
-	(*SaveConnectorResponse)(nil),                     // 369: toolbus.v1.SaveConnectorResponse
-	(*SaveModelRequest)(nil),                          // 370: toolbus.v1.SaveModelRequest
-	(*SaveModelResponse)(nil),                         // 371: toolbus.v1.SaveModelResponse
-	(*SavePhoneLineRequest)(nil),                      // 372: toolbus.v1.SavePhoneLineRequest
-	(*SavePhoneLineResponse)(nil),                     // 373: toolbus.v1.SavePhoneLineResponse
-	(*SaveSecretRequest)(nil),                         // 374: toolbus.v1.SaveSecretRequest
-	(*SaveSecretResponse)(nil),                        // 375: toolbus.v1.SaveSecretResponse
-	(*SaveSuiteRequest)(nil),                          // 376: toolbus.v1.SaveSuiteRequest
-	(*SaveSuiteResponse)(nil),                         // 377: toolbus.v1.SaveSuiteResponse
-	(*SaveToolRequest)(nil),                           // 378: toolbus.v1.SaveToolRequest
-	(*SaveToolRequestFunction)(nil),                   // 379: toolbus.v1.SaveToolRequestFunction
-	(*SaveToolRequestMock)(nil),                       // 380: toolbus.v1.SaveToolRequestMock
-	(*SaveToolRequestRetry)(nil),                      // 381: toolbus.v1.SaveToolRequestRetry
-	(*SaveToolResponse)(nil),                          // 382: toolbus.v1.SaveToolResponse
-	(*SaveToolSearchSettingsRequest)(nil),             // 383: toolbus.v1.SaveToolSearchSettingsRequest
-	(*SaveToolSearchSettingsResponse)(nil),            // 384: toolbus.v1.SaveToolSearchSettingsResponse
-	(*SaveUserDefaultsRequest)(nil),                   // 385: toolbus.v1.SaveUserDefaultsRequest
-	(*SaveUserDefaultsResponse)(nil),                  // 386: toolbus.v1.SaveUserDefaultsResponse
-	(*SaveUserRequest)(nil),                           // 387: toolbus.v1.SaveUserRequest
-	(*SaveUserResponse)(nil),                          // 388: toolbus.v1.SaveUserResponse
-	(*SaveWorkflowRequest)(nil),                       // 389: toolbus.v1.SaveWorkflowRequest
-	(*SaveWorkflowResponse)(nil),                      // 390: toolbus.v1.SaveWorkflowResponse
-	(*SearchToolsRequest)(nil),                        // 391: toolbus.v1.SearchToolsRequest
-	(*SearchToolsResponse)(nil),                       // 392: toolbus.v1.SearchToolsResponse
-	(*Secret)(nil),                                    // 393: toolbus.v1.Secret
-	(*Simulation)(nil),                                // 394: toolbus.v1.Simulation
-	(*SkippedModel)(nil),                              // 395: toolbus.v1.SkippedModel
-	(*Speech)(nil),                                    // 396: toolbus.v1.Speech
-	(*SpeechDuring)(nil),                              // 397: toolbus.v1.SpeechDuring
-	(*Statement)(nil),                                 // 398: toolbus.v1.Statement
-	(*StatementTotals)(nil),                           // 399: toolbus.v1.StatementTotals
-	(*StoredFile)(nil),                                // 400: toolbus.v1.StoredFile
-	(*StreamTurnRequest)(nil),                         // 401: toolbus.v1.StreamTurnRequest
-	(*StreamTurnResponse)(nil),                        // 402: toolbus.v1.StreamTurnResponse
-	(*SubmitCallResultRequest)(nil),                   // 403: toolbus.v1.SubmitCallResultRequest
-	(*SubmitCallResultRequestError)(nil),              // 404: toolbus.v1.SubmitCallResultRequestError
-	(*SubmitCallResultResponse)(nil),                  // 405: toolbus.v1.SubmitCallResultResponse
-	(*Subscription)(nil),                              // 406: toolbus.v1.Subscription
-	(*Suite)(nil),                                     // 407: toolbus.v1.Suite
-	(*SuiteCase)(nil),                                 // 408: toolbus.v1.SuiteCase
-	(*SuiteInput)(nil),                                // 409: toolbus.v1.SuiteInput
-	(*SuiteRun)(nil),                                  // 410: toolbus.v1.SuiteRun
-	(*SuiteRunSummary)(nil),                           // 411: toolbus.v1.SuiteRunSummary
-	(*TakeWorkerCallsRequest)(nil),                    // 412: toolbus.v1.TakeWorkerCallsRequest
-	(*TakeWorkerCallsResponse)(nil),                   // 413: toolbus.v1.TakeWorkerCallsResponse
-	(*Target)(nil),                                    // 414: toolbus.v1.Target
-	(*Tenant)(nil),                                    // 415: toolbus.v1.Tenant
-	(*TenantLimits)(nil),                              // 416: toolbus.v1.TenantLimits
-	(*TestWorkflowNodeRequest)(nil),                   // 417: toolbus.v1.TestWorkflowNodeRequest
-	(*TestWorkflowNodeResponse)(nil),                  // 418: toolbus.v1.TestWorkflowNodeResponse
-	(*TextFile)(nil),                                  // 419: toolbus.v1.TextFile
-	(*Tool)(nil),                                      // 420: toolbus.v1.Tool
-	(*ToolAnnotations)(nil),                           // 421: toolbus.v1.ToolAnnotations
-	(*ToolChoice)(nil),                                // 422: toolbus.v1.ToolChoice
-	(*ToolChoiceObject)(nil),                          // 423: toolbus.v1.ToolChoiceObject
-	(*ToolChoiceObjectAllowedTools)(nil),              // 424: toolbus.v1.ToolChoiceObjectAllowedTools
-	(*ToolChoiceObjectAllowedToolsTools)(nil),         // 425: toolbus.v1.ToolChoiceObjectAllowedToolsTools
-	(*ToolChoiceObjectAllowedToolsToolsFunction)(nil), // 426: toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
-	(*ToolChoiceObjectFunction)(nil),                  // 427: toolbus.v1.ToolChoiceObjectFunction
-	(*ToolDraft)(nil),                                 // 428: toolbus.v1.ToolDraft
-	(*ToolEntry)(nil),                                 // 429: toolbus.v1.ToolEntry
-	(*ToolEntryObject)(nil),                           // 430: toolbus.v1.ToolEntryObject
-	(*ToolExample)(nil),                               // 431: toolbus.v1.ToolExample
-	(*ToolImport)(nil),                                // 432: toolbus.v1.ToolImport
-	(*ToolImportReport)(nil),                          // 433: toolbus.v1.ToolImportReport
-	(*ToolImportReportGone)(nil),                      // 434: toolbus.v1.ToolImportReportGone
-	(*ToolImportReportSkipped)(nil),                   // 435: toolbus.v1.ToolImportReportSkipped
-	(*ToolMatch)(nil),                                 // 436: toolbus.v1.ToolMatch
-	(*ToolMatches)(nil),                               // 437: toolbus.v1.ToolMatches
-	(*ToolMock)(nil),                                  // 438: toolbus.v1.ToolMock
-	(*ToolPreview)(nil),                               // 439: toolbus.v1.ToolPreview
-	(*ToolPreviewErrors)(nil),                         // 440: toolbus.v1.ToolPreviewErrors
-	(*ToolRetry)(nil),                                 // 441: toolbus.v1.ToolRetry
-	(*ToolSearchSettings)(nil),                        // 442: toolbus.v1.ToolSearchSettings
-	(*Transfer)(nil),                                  // 443: toolbus.v1.Transfer
-	(*TrialProgress)(nil),                             // 444: toolbus.v1.TrialProgress
-	(*Turn)(nil),                                      // 445: toolbus.v1.Turn
-	(*TurnEffect)(nil),                                // 446: toolbus.v1.TurnEffect
-	(*TurnToolCalls)(nil),                             // 447: toolbus.v1.TurnToolCalls
-	(*TurnUsage)(nil),                                 // 448: toolbus.v1.TurnUsage
-	(*UpdateSubscriptionRequest)(nil),                 // 449: toolbus.v1.UpdateSubscriptionRequest
-	(*UpdateSubscriptionResponse)(nil),                // 450: toolbus.v1.UpdateSubscriptionResponse
-	(*UpdateTenantRequest)(nil),                       // 451: toolbus.v1.UpdateTenantRequest
-	(*UpdateTenantResponse)(nil),                      // 452: toolbus.v1.UpdateTenantResponse
-	(*UploadFileRequest)(nil),                         // 453: toolbus.v1.UploadFileRequest
-	(*UploadFileResponse)(nil),                        // 454: toolbus.v1.UploadFileResponse
-	(*Usage)(nil),                                     // 455: toolbus.v1.Usage
-	(*UsageGroup)(nil),                                // 456: toolbus.v1.UsageGroup
-	(*UsageLine)(nil),                                 // 457: toolbus.v1.UsageLine
-	(*User)(nil),                                      // 458: toolbus.v1.User
-	(*UserDefaults)(nil),                              // 459: toolbus.v1.UserDefaults
-	(*Verdict)(nil),                                   // 460: toolbus.v1.Verdict
-	(*WorkerTarget)(nil),                              // 461: toolbus.v1.WorkerTarget
-	(*Workflow)(nil),                                  // 462: toolbus.v1.Workflow
-	(*WorkflowNode)(nil),                              // 463: toolbus.v1.WorkflowNode
-	(*WorkflowNodeWhen)(nil),                          // 464: toolbus.v1.WorkflowNodeWhen
-	(*WorkflowProgress)(nil),                          // 465: toolbus.v1.WorkflowProgress
-	(*WorkflowRun)(nil),                               // 466: toolbus.v1.WorkflowRun
+	(*DeleteScheduleRequest)(nil),                     // 98: toolbus.v1.DeleteScheduleRequest
+	(*DeleteScheduleResponse)(nil),                    // 99: toolbus.v1.DeleteScheduleResponse
+	(*DeleteSecretRequest)(nil),                       // 100: toolbus.v1.DeleteSecretRequest
+	(*DeleteSecretResponse)(nil),                      // 101: toolbus.v1.DeleteSecretResponse
+	(*DeleteSubscriptionRequest)(nil),                 // 102: toolbus.v1.DeleteSubscriptionRequest
+	(*DeleteSubscriptionResponse)(nil),                // 103: toolbus.v1.DeleteSubscriptionResponse
+	(*DeleteSuiteRequest)(nil),                        // 104: toolbus.v1.DeleteSuiteRequest
+	(*DeleteSuiteResponse)(nil),                       // 105: toolbus.v1.DeleteSuiteResponse
+	(*DeleteTenantRequest)(nil),                       // 106: toolbus.v1.DeleteTenantRequest
+	(*DeleteTenantResponse)(nil),                      // 107: toolbus.v1.DeleteTenantResponse
+	(*DeleteToolRequest)(nil),                         // 108: toolbus.v1.DeleteToolRequest
+	(*DeleteToolResponse)(nil),                        // 109: toolbus.v1.DeleteToolResponse
+	(*DeleteUserRequest)(nil),                         // 110: toolbus.v1.DeleteUserRequest
+	(*DeleteUserResponse)(nil),                        // 111: toolbus.v1.DeleteUserResponse
+	(*DeleteWorkflowRequest)(nil),                     // 112: toolbus.v1.DeleteWorkflowRequest
+	(*DeleteWorkflowResponse)(nil),                    // 113: toolbus.v1.DeleteWorkflowResponse
+	(*Difference)(nil),                                // 114: toolbus.v1.Difference
+	(*DownloadFileRequest)(nil),                       // 115: toolbus.v1.DownloadFileRequest
+	(*DownloadFileResponse)(nil),                      // 116: toolbus.v1.DownloadFileResponse
+	(*DraftedTool)(nil),                               // 117: toolbus.v1.DraftedTool
+	(*DraftedToolMock)(nil),                           // 118: toolbus.v1.DraftedToolMock
+	(*Edge)(nil),                                      // 119: toolbus.v1.Edge
+	(*EmbeddingProgress)(nil),                         // 120: toolbus.v1.EmbeddingProgress
+	(*Event)(nil),                                     // 121: toolbus.v1.Event
+	(*Expectation)(nil),                               // 122: toolbus.v1.Expectation
+	(*ExportBundleRequest)(nil),                       // 123: toolbus.v1.ExportBundleRequest
+	(*ExportBundleResponse)(nil),                      // 124: toolbus.v1.ExportBundleResponse
+	(*Failure)(nil),                                   // 125: toolbus.v1.Failure
+	(*FeeLine)(nil),                                   // 126: toolbus.v1.FeeLine
+	(*FileContent)(nil),                               // 127: toolbus.v1.FileContent
+	(*FileUsage)(nil),                                 // 128: toolbus.v1.FileUsage
+	(*FollowConversationRequest)(nil),                 // 129: toolbus.v1.FollowConversationRequest
+	(*FollowConversationResponse)(nil),                // 130: toolbus.v1.FollowConversationResponse
+	(*ForkConversationRequest)(nil),                   // 131: toolbus.v1.ForkConversationRequest
+	(*ForkConversationResponse)(nil),                  // 132: toolbus.v1.ForkConversationResponse
+	(*GetAccountRequest)(nil),                         // 133: toolbus.v1.GetAccountRequest
+	(*GetAccountResponse)(nil),                        // 134: toolbus.v1.GetAccountResponse
+	(*GetAgentRequest)(nil),                           // 135: toolbus.v1.GetAgentRequest
+	(*GetAgentResponse)(nil),                          // 136: toolbus.v1.GetAgentResponse
+	(*GetAgentVersionRequest)(nil),                    // 137: toolbus.v1.GetAgentVersionRequest
+	(*GetAgentVersionResponse)(nil),                   // 138: toolbus.v1.GetAgentVersionResponse
+	(*GetAuditCsvRequest)(nil),                        // 139: toolbus.v1.GetAuditCsvRequest
+	(*GetAuditCsvResponse)(nil),                       // 140: toolbus.v1.GetAuditCsvResponse
+	(*GetCallRequest)(nil),                            // 141: toolbus.v1.GetCallRequest
+	(*GetCallResponse)(nil),                           // 142: toolbus.v1.GetCallResponse
+	(*GetConnectorRequest)(nil),                       // 143: toolbus.v1.GetConnectorRequest
+	(*GetConnectorResponse)(nil),                      // 144: toolbus.v1.GetConnectorResponse
+	(*GetConnectorVersionRequest)(nil),                // 145: toolbus.v1.GetConnectorVersionRequest
+	(*GetConnectorVersionResponse)(nil),               // 146: toolbus.v1.GetConnectorVersionResponse
+	(*GetConversationRequest)(nil),                    // 147: toolbus.v1.GetConversationRequest
+	(*GetConversationResponse)(nil),                   // 148: toolbus.v1.GetConversationResponse
+	(*GetFileContentRequest)(nil),                     // 149: toolbus.v1.GetFileContentRequest
+	(*GetFileContentResponse)(nil),                    // 150: toolbus.v1.GetFileContentResponse
+	(*GetFileRequest)(nil),                            // 151: toolbus.v1.GetFileRequest
+	(*GetFileResponse)(nil),                           // 152: toolbus.v1.GetFileResponse
+	(*GetFileUsageRequest)(nil),                       // 153: toolbus.v1.GetFileUsageRequest
+	(*GetFileUsageResponse)(nil),                      // 154: toolbus.v1.GetFileUsageResponse
+	(*GetImportRequest)(nil),                          // 155: toolbus.v1.GetImportRequest
+	(*GetImportResponse)(nil),                         // 156: toolbus.v1.GetImportResponse
+	(*GetInsightsRequest)(nil),                        // 157: toolbus.v1.GetInsightsRequest
+	(*GetInsightsResponse)(nil),                       // 158: toolbus.v1.GetInsightsResponse
+	(*GetModelRequest)(nil),                           // 159: toolbus.v1.GetModelRequest
+	(*GetModelResponse)(nil),                          // 160: toolbus.v1.GetModelResponse
+	(*GetModelVersionRequest)(nil),                    // 161: toolbus.v1.GetModelVersionRequest
+	(*GetModelVersionResponse)(nil),                   // 162: toolbus.v1.GetModelVersionResponse
+	(*GetNotificationRequest)(nil),                    // 163: toolbus.v1.GetNotificationRequest
+	(*GetNotificationResponse)(nil),                   // 164: toolbus.v1.GetNotificationResponse
+	(*GetPhoneLineRequest)(nil),                       // 165: toolbus.v1.GetPhoneLineRequest
+	(*GetPhoneLineResponse)(nil),                      // 166: toolbus.v1.GetPhoneLineResponse
+	(*GetPhoneLineVersionRequest)(nil),                // 167: toolbus.v1.GetPhoneLineVersionRequest
+	(*GetPhoneLineVersionResponse)(nil),               // 168: toolbus.v1.GetPhoneLineVersionResponse
+	(*GetPlanRequest)(nil),                            // 169: toolbus.v1.GetPlanRequest
+	(*GetPlanResponse)(nil),                           // 170: toolbus.v1.GetPlanResponse
+	(*GetScheduleRequest)(nil),                        // 171: toolbus.v1.GetScheduleRequest
+	(*GetScheduleResponse)(nil),                       // 172: toolbus.v1.GetScheduleResponse
+	(*GetScheduleVersionRequest)(nil),                 // 173: toolbus.v1.GetScheduleVersionRequest
+	(*GetScheduleVersionResponse)(nil),                // 174: toolbus.v1.GetScheduleVersionResponse
+	(*GetStatementCsvRequest)(nil),                    // 175: toolbus.v1.GetStatementCsvRequest
+	(*GetStatementCsvResponse)(nil),                   // 176: toolbus.v1.GetStatementCsvResponse
+	(*GetStatementRequest)(nil),                       // 177: toolbus.v1.GetStatementRequest
+	(*GetStatementResponse)(nil),                      // 178: toolbus.v1.GetStatementResponse
+	(*GetSubscriptionRequest)(nil),                    // 179: toolbus.v1.GetSubscriptionRequest
+	(*GetSubscriptionResponse)(nil),                   // 180: toolbus.v1.GetSubscriptionResponse
+	(*GetSuiteRequest)(nil),                           // 181: toolbus.v1.GetSuiteRequest
+	(*GetSuiteResponse)(nil),                          // 182: toolbus.v1.GetSuiteResponse
+	(*GetSuiteRunRequest)(nil),                        // 183: toolbus.v1.GetSuiteRunRequest
+	(*GetSuiteRunResponse)(nil),                       // 184: toolbus.v1.GetSuiteRunResponse
+	(*GetSuiteVersionRequest)(nil),                    // 185: toolbus.v1.GetSuiteVersionRequest
+	(*GetSuiteVersionResponse)(nil),                   // 186: toolbus.v1.GetSuiteVersionResponse
+	(*GetTenantRequest)(nil),                          // 187: toolbus.v1.GetTenantRequest
+	(*GetTenantResponse)(nil),                         // 188: toolbus.v1.GetTenantResponse
+	(*GetTenantStatementCsvRequest)(nil),              // 189: toolbus.v1.GetTenantStatementCsvRequest
+	(*GetTenantStatementCsvResponse)(nil),             // 190: toolbus.v1.GetTenantStatementCsvResponse
+	(*GetTenantStatementRequest)(nil),                 // 191: toolbus.v1.GetTenantStatementRequest
+	(*GetTenantStatementResponse)(nil),                // 192: toolbus.v1.GetTenantStatementResponse
+	(*GetTenantUsageBreakdownRequest)(nil),            // 193: toolbus.v1.GetTenantUsageBreakdownRequest
+	(*GetTenantUsageBreakdownResponse)(nil),           // 194: toolbus.v1.GetTenantUsageBreakdownResponse
+	(*GetToolRequest)(nil),                            // 195: toolbus.v1.GetToolRequest
+	(*GetToolResponse)(nil),                           // 196: toolbus.v1.GetToolResponse
+	(*GetToolSearchSettingsRequest)(nil),              // 197: toolbus.v1.GetToolSearchSettingsRequest
+	(*GetToolSearchSettingsResponse)(nil),             // 198: toolbus.v1.GetToolSearchSettingsResponse
+	(*GetToolVersionRequest)(nil),                     // 199: toolbus.v1.GetToolVersionRequest
+	(*GetToolVersionResponse)(nil),                    // 200: toolbus.v1.GetToolVersionResponse
+	(*GetTurnRequest)(nil),                            // 201: toolbus.v1.GetTurnRequest
+	(*GetTurnResponse)(nil),                           // 202: toolbus.v1.GetTurnResponse
+	(*GetUsageBreakdownRequest)(nil),                  // 203: toolbus.v1.GetUsageBreakdownRequest
+	(*GetUsageBreakdownResponse)(nil),                 // 204: toolbus.v1.GetUsageBreakdownResponse
+	(*GetUsageRequest)(nil),                           // 205: toolbus.v1.GetUsageRequest
+	(*GetUsageResponse)(nil),                          // 206: toolbus.v1.GetUsageResponse
+	(*GetUserDefaultsRequest)(nil),                    // 207: toolbus.v1.GetUserDefaultsRequest
+	(*GetUserDefaultsResponse)(nil),                   // 208: toolbus.v1.GetUserDefaultsResponse
+	(*GetUserRequest)(nil),                            // 209: toolbus.v1.GetUserRequest
+	(*GetUserResponse)(nil),                           // 210: toolbus.v1.GetUserResponse
+	(*GetWorkflowRequest)(nil),                        // 211: toolbus.v1.GetWorkflowRequest
+	(*GetWorkflowResponse)(nil),                       // 212: toolbus.v1.GetWorkflowResponse
+	(*GetWorkflowRunRequest)(nil),                     // 213: toolbus.v1.GetWorkflowRunRequest
+	(*GetWorkflowRunResponse)(nil),                    // 214: toolbus.v1.GetWorkflowRunResponse
+	(*GetWorkflowVersionRequest)(nil),                 // 215: toolbus.v1.GetWorkflowVersionRequest
+	(*GetWorkflowVersionResponse)(nil),                // 216: toolbus.v1.GetWorkflowVersionResponse
+	(*ImportBundleRequest)(nil),                       // 217: toolbus.v1.ImportBundleRequest
+	(*ImportBundleResponse)(nil),                      // 218: toolbus.v1.ImportBundleResponse
+	(*ImportMcpRequest)(nil),                          // 219: toolbus.v1.ImportMcpRequest
+	(*ImportMcpResponse)(nil),                         // 220: toolbus.v1.ImportMcpResponse
+	(*ImportNote)(nil),                                // 221: toolbus.v1.ImportNote
+	(*ImportOpenApiRequest)(nil),                      // 222: toolbus.v1.ImportOpenApiRequest
+	(*ImportOpenApiResponse)(nil),                     // 223: toolbus.v1.ImportOpenApiResponse
+	(*ImportReport)(nil),                              // 224: toolbus.v1.ImportReport
+	(*ImportRetellRequest)(nil),                       // 225: toolbus.v1.ImportRetellRequest
+	(*ImportRetellResponse)(nil),                      // 226: toolbus.v1.ImportRetellResponse
+	(*ImportRule)(nil),                                // 227: toolbus.v1.ImportRule
+	(*ImportRuleRetry)(nil),                           // 228: toolbus.v1.ImportRuleRetry
+	(*ImportedTool)(nil),                              // 229: toolbus.v1.ImportedTool
+	(*InputPart)(nil),                                 // 230: toolbus.v1.InputPart
+	(*InsightFigures)(nil),                            // 231: toolbus.v1.InsightFigures
+	(*InsightGroup)(nil),                              // 232: toolbus.v1.InsightGroup
+	(*InsightPeriod)(nil),                             // 233: toolbus.v1.InsightPeriod
+	(*Insights)(nil),                                  // 234: toolbus.v1.Insights
+	(*InstallCatalogRequest)(nil),                     // 235: toolbus.v1.InstallCatalogRequest
+	(*InstallCatalogResponse)(nil),                    // 236: toolbus.v1.InstallCatalogResponse
+	(*Installation)(nil),                              // 237: toolbus.v1.Installation
+	(*InterruptConversationRequest)(nil),              // 238: toolbus.v1.InterruptConversationRequest
+	(*InterruptConversationResponse)(nil),             // 239: toolbus.v1.InterruptConversationResponse
+	(*Judge)(nil),                                     // 240: toolbus.v1.Judge
+	(*Latency)(nil),                                   // 241: toolbus.v1.Latency
+	(*ListAgentVersionsRequest)(nil),                  // 242: toolbus.v1.ListAgentVersionsRequest
+	(*ListAgentVersionsResponse)(nil),                 // 243: toolbus.v1.ListAgentVersionsResponse
+	(*ListAgentsRequest)(nil),                         // 244: toolbus.v1.ListAgentsRequest
+	(*ListAgentsResponse)(nil),                        // 245: toolbus.v1.ListAgentsResponse
+	(*ListAllTurnsRequest)(nil),                       // 246: toolbus.v1.ListAllTurnsRequest
+	(*ListAllTurnsResponse)(nil),                      // 247: toolbus.v1.ListAllTurnsResponse
+	(*ListAuditRequest)(nil),                          // 248: toolbus.v1.ListAuditRequest
+	(*ListAuditResponse)(nil),                         // 249: toolbus.v1.ListAuditResponse
+	(*ListCallsRequest)(nil),                          // 250: toolbus.v1.ListCallsRequest
+	(*ListCallsResponse)(nil),                         // 251: toolbus.v1.ListCallsResponse
+	(*ListCatalogRequest)(nil),                        // 252: toolbus.v1.ListCatalogRequest
+	(*ListCatalogResponse)(nil),                       // 253: toolbus.v1.ListCatalogResponse
+	(*ListConnectionsRequest)(nil),                    // 254: toolbus.v1.ListConnectionsRequest
+	(*ListConnectionsResponse)(nil),                   // 255: toolbus.v1.ListConnectionsResponse
+	(*ListConnectorVersionsRequest)(nil),              // 256: toolbus.v1.ListConnectorVersionsRequest
+	(*ListConnectorVersionsResponse)(nil),             // 257: toolbus.v1.ListConnectorVersionsResponse
+	(*ListConnectorsRequest)(nil),                     // 258: toolbus.v1.ListConnectorsRequest
+	(*ListConnectorsResponse)(nil),                    // 259: toolbus.v1.ListConnectorsResponse
+	(*ListConversationsRequest)(nil),                  // 260: toolbus.v1.ListConversationsRequest
+	(*ListConversationsResponse)(nil),                 // 261: toolbus.v1.ListConversationsResponse
+	(*ListDeadLettersRequest)(nil),                    // 262: toolbus.v1.ListDeadLettersRequest
+	(*ListDeadLettersResponse)(nil),                   // 263: toolbus.v1.ListDeadLettersResponse
+	(*ListFilesRequest)(nil),                          // 264: toolbus.v1.ListFilesRequest
+	(*ListFilesResponse)(nil),                         // 265: toolbus.v1.ListFilesResponse
+	(*ListImportsRequest)(nil),                        // 266: toolbus.v1.ListImportsRequest
+	(*ListImportsResponse)(nil),                       // 267: toolbus.v1.ListImportsResponse
+	(*ListKeysRequest)(nil),                           // 268: toolbus.v1.ListKeysRequest
+	(*ListKeysResponse)(nil),                          // 269: toolbus.v1.ListKeysResponse
+	(*ListMessagesRequest)(nil),                       // 270: toolbus.v1.ListMessagesRequest
+	(*ListMessagesResponse)(nil),                      // 271: toolbus.v1.ListMessagesResponse
+	(*ListMeterEventsRequest)(nil),                    // 272: toolbus.v1.ListMeterEventsRequest
+	(*ListMeterEventsResponse)(nil),                   // 273: toolbus.v1.ListMeterEventsResponse
+	(*ListModelVersionsRequest)(nil),                  // 274: toolbus.v1.ListModelVersionsRequest
+	(*ListModelVersionsResponse)(nil),                 // 275: toolbus.v1.ListModelVersionsResponse
+	(*ListModelsRequest)(nil),                         // 276: toolbus.v1.ListModelsRequest
+	(*ListModelsResponse)(nil),                        // 277: toolbus.v1.ListModelsResponse
+	(*ListNotificationsRequest)(nil),                  // 278: toolbus.v1.ListNotificationsRequest
+	(*ListNotificationsResponse)(nil),                 // 279: toolbus.v1.ListNotificationsResponse
+	(*ListPhoneLineVersionsRequest)(nil),              // 280: toolbus.v1.ListPhoneLineVersionsRequest
+	(*ListPhoneLineVersionsResponse)(nil),             // 281: toolbus.v1.ListPhoneLineVersionsResponse
+	(*ListPhoneLinesRequest)(nil),                     // 282: toolbus.v1.ListPhoneLinesRequest
+	(*ListPhoneLinesResponse)(nil),                    // 283: toolbus.v1.ListPhoneLinesResponse
+	(*ListPlansRequest)(nil),                          // 284: toolbus.v1.ListPlansRequest
+	(*ListPlansResponse)(nil),                         // 285: toolbus.v1.ListPlansResponse
+	(*ListScheduleRunsRequest)(nil),                   // 286: toolbus.v1.ListScheduleRunsRequest
+	(*ListScheduleRunsResponse)(nil),                  // 287: toolbus.v1.ListScheduleRunsResponse
+	(*ListScheduleVersionsRequest)(nil),               // 288: toolbus.v1.ListScheduleVersionsRequest
+	(*ListScheduleVersionsResponse)(nil),              // 289: toolbus.v1.ListScheduleVersionsResponse
+	(*ListSchedulesRequest)(nil),                      // 290: toolbus.v1.ListSchedulesRequest
+	(*ListSchedulesResponse)(nil),                     // 291: toolbus.v1.ListSchedulesResponse
+	(*ListSecretsRequest)(nil),                        // 292: toolbus.v1.ListSecretsRequest
+	(*ListSecretsResponse)(nil),                       // 293: toolbus.v1.ListSecretsResponse
+	(*ListSubscriptionsRequest)(nil),                  // 294: toolbus.v1.ListSubscriptionsRequest
+	(*ListSubscriptionsResponse)(nil),                 // 295: toolbus.v1.ListSubscriptionsResponse
+	(*ListSuiteRunsRequest)(nil),                      // 296: toolbus.v1.ListSuiteRunsRequest
+	(*ListSuiteRunsResponse)(nil),                     // 297: toolbus.v1.ListSuiteRunsResponse
+	(*ListSuiteVersionsRequest)(nil),                  // 298: toolbus.v1.ListSuiteVersionsRequest
+	(*ListSuiteVersionsResponse)(nil),                 // 299: toolbus.v1.ListSuiteVersionsResponse
+	(*ListSuitesRequest)(nil),                         // 300: toolbus.v1.ListSuitesRequest
+	(*ListSuitesResponse)(nil),                        // 301: toolbus.v1.ListSuitesResponse
+	(*ListTenantsRequest)(nil),                        // 302: toolbus.v1.ListTenantsRequest
+	(*ListTenantsResponse)(nil),                       // 303: toolbus.v1.ListTenantsResponse
+	(*ListToolVersionsRequest)(nil),                   // 304: toolbus.v1.ListToolVersionsRequest
+	(*ListToolVersionsResponse)(nil),                  // 305: toolbus.v1.ListToolVersionsResponse
+	(*ListToolsRequest)(nil),                          // 306: toolbus.v1.ListToolsRequest
+	(*ListToolsResponse)(nil),                         // 307: toolbus.v1.ListToolsResponse
+	(*ListTurnsRequest)(nil),                          // 308: toolbus.v1.ListTurnsRequest
+	(*ListTurnsResponse)(nil),                         // 309: toolbus.v1.ListTurnsResponse
+	(*ListUsersRequest)(nil),                          // 310: toolbus.v1.ListUsersRequest
+	(*ListUsersResponse)(nil),                         // 311: toolbus.v1.ListUsersResponse
+	(*ListWorkflowRunItemsRequest)(nil),               // 312: toolbus.v1.ListWorkflowRunItemsRequest
+	(*ListWorkflowRunItemsResponse)(nil),              // 313: toolbus.v1.ListWorkflowRunItemsResponse
+	(*ListWorkflowRunsRequest)(nil),                   // 314: toolbus.v1.ListWorkflowRunsRequest
+	(*ListWorkflowRunsResponse)(nil),                  // 315: toolbus.v1.ListWorkflowRunsResponse
+	(*ListWorkflowVersionsRequest)(nil),               // 316: toolbus.v1.ListWorkflowVersionsRequest
+	(*ListWorkflowVersionsResponse)(nil),              // 317: toolbus.v1.ListWorkflowVersionsResponse
+	(*ListWorkflowsRequest)(nil),                      // 318: toolbus.v1.ListWorkflowsRequest
+	(*ListWorkflowsResponse)(nil),                     // 319: toolbus.v1.ListWorkflowsResponse
+	(*LoopItem)(nil),                                  // 320: toolbus.v1.LoopItem
+	(*Message)(nil),                                   // 321: toolbus.v1.Message
+	(*MessagePart)(nil),                               // 322: toolbus.v1.MessagePart
+	(*MessageToolCalls)(nil),                          // 323: toolbus.v1.MessageToolCalls
+	(*MeterEvent)(nil),                                // 324: toolbus.v1.MeterEvent
+	(*Model)(nil),                                     // 325: toolbus.v1.Model
+	(*NestedCall)(nil),                                // 326: toolbus.v1.NestedCall
+	(*NodeWait)(nil),                                  // 327: toolbus.v1.NodeWait
+	(*Notification)(nil),                              // 328: toolbus.v1.Notification
+	(*Once)(nil),                                      // 329: toolbus.v1.Once
+	(*OnceSettings)(nil),                              // 330: toolbus.v1.OnceSettings
+	(*Outputs)(nil),                                   // 331: toolbus.v1.Outputs
+	(*PhoneLine)(nil),                                 // 332: toolbus.v1.PhoneLine
+	(*PhoneParties)(nil),                              // 333: toolbus.v1.PhoneParties
+	(*Plan)(nil),                                      // 334: toolbus.v1.Plan
+	(*Plugin)(nil),                                    // 335: toolbus.v1.Plugin
+	(*PluginTools)(nil),                               // 336: toolbus.v1.PluginTools
+	(*Position)(nil),                                  // 337: toolbus.v1.Position
+	(*PreviewScheduleRequest)(nil),                    // 338: toolbus.v1.PreviewScheduleRequest
+	(*PreviewScheduleResponse)(nil),                   // 339: toolbus.v1.PreviewScheduleResponse
+	(*Price)(nil),                                     // 340: toolbus.v1.Price
+	(*Problem)(nil),                                   // 341: toolbus.v1.Problem
+	(*ProblemErrors)(nil),                             // 342: toolbus.v1.ProblemErrors
+	(*PublishAgentRequest)(nil),                       // 343: toolbus.v1.PublishAgentRequest
+	(*PublishAgentResponse)(nil),                      // 344: toolbus.v1.PublishAgentResponse
+	(*RefreshAgentToolsRequest)(nil),                  // 345: toolbus.v1.RefreshAgentToolsRequest
+	(*RefreshAgentToolsResponse)(nil),                 // 346: toolbus.v1.RefreshAgentToolsResponse
+	(*RefreshImportRequest)(nil),                      // 347: toolbus.v1.RefreshImportRequest
+	(*RefreshImportResponse)(nil),                     // 348: toolbus.v1.RefreshImportResponse
+	(*RefreshToolParametersRequest)(nil),              // 349: toolbus.v1.RefreshToolParametersRequest
+	(*RefreshToolParametersResponse)(nil),             // 350: toolbus.v1.RefreshToolParametersResponse
+	(*RefusedParameter)(nil),                          // 351: toolbus.v1.RefusedParameter
+	(*RejectCallRequest)(nil),                         // 352: toolbus.v1.RejectCallRequest
+	(*RejectCallResponse)(nil),                        // 353: toolbus.v1.RejectCallResponse
+	(*Repair)(nil),                                    // 354: toolbus.v1.Repair
+	(*ResendDeadLetterRequest)(nil),                   // 355: toolbus.v1.ResendDeadLetterRequest
+	(*ResendDeadLetterResponse)(nil),                  // 356: toolbus.v1.ResendDeadLetterResponse
+	(*ResendNotificationRequest)(nil),                 // 357: toolbus.v1.ResendNotificationRequest
+	(*ResendNotificationResponse)(nil),                // 358: toolbus.v1.ResendNotificationResponse
+	(*Resolution)(nil),                                // 359: toolbus.v1.Resolution
+	(*ResolveCallRequest)(nil),                        // 360: toolbus.v1.ResolveCallRequest
+	(*ResolveCallResponse)(nil),                       // 361: toolbus.v1.ResolveCallResponse
+	(*ResolveMeterEventRequest)(nil),                  // 362: toolbus.v1.ResolveMeterEventRequest
+	(*ResolveMeterEventResponse)(nil),                 // 363: toolbus.v1.ResolveMeterEventResponse
+	(*RestoreAgentVersionRequest)(nil),                // 364: toolbus.v1.RestoreAgentVersionRequest
+	(*RestoreAgentVersionResponse)(nil),               // 365: toolbus.v1.RestoreAgentVersionResponse
+	(*RestoreConnectorVersionRequest)(nil),            // 366: toolbus.v1.RestoreConnectorVersionRequest
+	(*RestoreConnectorVersionResponse)(nil),           // 367: toolbus.v1.RestoreConnectorVersionResponse
+	(*RestoreModelVersionRequest)(nil),                // 368: toolbus.v1.RestoreModelVersionRequest
+	(*RestoreModelVersionResponse)(nil),               // 369: toolbus.v1.RestoreModelVersionResponse
+	(*RestorePhoneLineVersionRequest)(nil),            // 370: toolbus.v1.RestorePhoneLineVersionRequest
+	(*RestorePhoneLineVersionResponse)(nil),           // 371: toolbus.v1.RestorePhoneLineVersionResponse
+	(*RestoreScheduleVersionRequest)(nil),             // 372: toolbus.v1.RestoreScheduleVersionRequest
+	(*RestoreScheduleVersionResponse)(nil),            // 373: toolbus.v1.RestoreScheduleVersionResponse
+	(*RestoreSuiteVersionRequest)(nil),                // 374: toolbus.v1.RestoreSuiteVersionRequest
+	(*RestoreSuiteVersionResponse)(nil),               // 375: toolbus.v1.RestoreSuiteVersionResponse
+	(*RestoreToolVersionRequest)(nil),                 // 376: toolbus.v1.RestoreToolVersionRequest
+	(*RestoreToolVersionResponse)(nil),                // 377: toolbus.v1.RestoreToolVersionResponse
+	(*RestoreWorkflowVersionRequest)(nil),             // 378: toolbus.v1.RestoreWorkflowVersionRequest
+	(*RestoreWorkflowVersionResponse)(nil),            // 379: toolbus.v1.RestoreWorkflowVersionResponse
+	(*Result)(nil),                                    // 380: toolbus.v1.Result
+	(*ResumeWorkflowRunRequest)(nil),                  // 381: toolbus.v1.ResumeWorkflowRunRequest
+	(*ResumeWorkflowRunResponse)(nil),                 // 382: toolbus.v1.ResumeWorkflowRunResponse
+	(*RetellFormat)(nil),                              // 383: toolbus.v1.RetellFormat
+	(*RetellImport)(nil),                              // 384: toolbus.v1.RetellImport
+	(*RetryCallRequest)(nil),                          // 385: toolbus.v1.RetryCallRequest
+	(*RetryCallResponse)(nil),                         // 386: toolbus.v1.RetryCallResponse
+	(*SaveAgentRequest)(nil),                          // 387: toolbus.v1.SaveAgentRequest
+	(*SaveAgentResponse)(nil),                         // 388: toolbus.v1.SaveAgentResponse
+	(*SaveConnectionRequest)(nil),                     // 389: toolbus.v1.SaveConnectionRequest
+	(*SaveConnectionResponse)(nil),                    // 390: toolbus.v1.SaveConnectionResponse
+	(*SaveConnectorRequest)(nil),                      // 391: toolbus.v1.SaveConnectorRequest
+	(*SaveConnectorResponse)(nil),                     // 392: toolbus.v1.SaveConnectorResponse
+	(*SaveModelRequest)(nil),                          // 393: toolbus.v1.SaveModelRequest
+	(*SaveModelResponse)(nil),                         // 394: toolbus.v1.SaveModelResponse
+	(*SavePhoneLineRequest)(nil),                      // 395: toolbus.v1.SavePhoneLineRequest
+	(*SavePhoneLineResponse)(nil),                     // 396: toolbus.v1.SavePhoneLineResponse
+	(*SaveScheduleRequest)(nil),                       // 397: toolbus.v1.SaveScheduleRequest
+	(*SaveScheduleResponse)(nil),                      // 398: toolbus.v1.SaveScheduleResponse
+	(*SaveSecretRequest)(nil),                         // 399: toolbus.v1.SaveSecretRequest
+	(*SaveSecretResponse)(nil),                        // 400: toolbus.v1.SaveSecretResponse
+	(*SaveSuiteRequest)(nil),                          // 401: toolbus.v1.SaveSuiteRequest
+	(*SaveSuiteResponse)(nil),                         // 402: toolbus.v1.SaveSuiteResponse
+	(*SaveToolRequest)(nil),                           // 403: toolbus.v1.SaveToolRequest
+	(*SaveToolRequestFunction)(nil),                   // 404: toolbus.v1.SaveToolRequestFunction
+	(*SaveToolRequestMock)(nil),                       // 405: toolbus.v1.SaveToolRequestMock
+	(*SaveToolRequestRetry)(nil),                      // 406: toolbus.v1.SaveToolRequestRetry
+	(*SaveToolResponse)(nil),                          // 407: toolbus.v1.SaveToolResponse
+	(*SaveToolSearchSettingsRequest)(nil),             // 408: toolbus.v1.SaveToolSearchSettingsRequest
+	(*SaveToolSearchSettingsResponse)(nil),            // 409: toolbus.v1.SaveToolSearchSettingsResponse
+	(*SaveUserDefaultsRequest)(nil),                   // 410: toolbus.v1.SaveUserDefaultsRequest
+	(*SaveUserDefaultsResponse)(nil),                  // 411: toolbus.v1.SaveUserDefaultsResponse
+	(*SaveUserRequest)(nil),                           // 412: toolbus.v1.SaveUserRequest
+	(*SaveUserResponse)(nil),                          // 413: toolbus.v1.SaveUserResponse
+	(*SaveWorkflowRequest)(nil),                       // 414: toolbus.v1.SaveWorkflowRequest
+	(*SaveWorkflowResponse)(nil),                      // 415: toolbus.v1.SaveWorkflowResponse
+	(*Schedule)(nil),                                  // 416: toolbus.v1.Schedule
+	(*SchedulePreview)(nil),                           // 417: toolbus.v1.SchedulePreview
+	(*ScheduleRun)(nil),                               // 418: toolbus.v1.ScheduleRun
+	(*SearchToolsRequest)(nil),                        // 419: toolbus.v1.SearchToolsRequest
+	(*SearchToolsResponse)(nil),                       // 420: toolbus.v1.SearchToolsResponse
+	(*Secret)(nil),                                    // 421: toolbus.v1.Secret
+	(*Simulation)(nil),                                // 422: toolbus.v1.Simulation
+	(*SkippedModel)(nil),                              // 423: toolbus.v1.SkippedModel
+	(*Speech)(nil),                                    // 424: toolbus.v1.Speech
+	(*SpeechDuring)(nil),                              // 425: toolbus.v1.SpeechDuring
+	(*Statement)(nil),                                 // 426: toolbus.v1.Statement
+	(*StatementTotals)(nil),                           // 427: toolbus.v1.StatementTotals
+	(*StoredFile)(nil),                                // 428: toolbus.v1.StoredFile
+	(*StreamTurnRequest)(nil),                         // 429: toolbus.v1.StreamTurnRequest
+	(*StreamTurnResponse)(nil),                        // 430: toolbus.v1.StreamTurnResponse
+	(*SubmitCallResultRequest)(nil),                   // 431: toolbus.v1.SubmitCallResultRequest
+	(*SubmitCallResultRequestError)(nil),              // 432: toolbus.v1.SubmitCallResultRequestError
+	(*SubmitCallResultResponse)(nil),                  // 433: toolbus.v1.SubmitCallResultResponse
+	(*Subscription)(nil),                              // 434: toolbus.v1.Subscription
+	(*Suite)(nil),                                     // 435: toolbus.v1.Suite
+	(*SuiteCase)(nil),                                 // 436: toolbus.v1.SuiteCase
+	(*SuiteInput)(nil),                                // 437: toolbus.v1.SuiteInput
+	(*SuiteRun)(nil),                                  // 438: toolbus.v1.SuiteRun
+	(*SuiteRunSummary)(nil),                           // 439: toolbus.v1.SuiteRunSummary
+	(*TakeWorkerCallsRequest)(nil),                    // 440: toolbus.v1.TakeWorkerCallsRequest
+	(*TakeWorkerCallsResponse)(nil),                   // 441: toolbus.v1.TakeWorkerCallsResponse
+	(*Target)(nil),                                    // 442: toolbus.v1.Target
+	(*Tenant)(nil),                                    // 443: toolbus.v1.Tenant
+	(*TenantLimits)(nil),                              // 444: toolbus.v1.TenantLimits
+	(*TestWorkflowNodeRequest)(nil),                   // 445: toolbus.v1.TestWorkflowNodeRequest
+	(*TestWorkflowNodeResponse)(nil),                  // 446: toolbus.v1.TestWorkflowNodeResponse
+	(*TextFile)(nil),                                  // 447: toolbus.v1.TextFile
+	(*Tool)(nil),                                      // 448: toolbus.v1.Tool
+	(*ToolAnnotations)(nil),                           // 449: toolbus.v1.ToolAnnotations
+	(*ToolChoice)(nil),                                // 450: toolbus.v1.ToolChoice
+	(*ToolChoiceObject)(nil),                          // 451: toolbus.v1.ToolChoiceObject
+	(*ToolChoiceObjectAllowedTools)(nil),              // 452: toolbus.v1.ToolChoiceObjectAllowedTools
+	(*ToolChoiceObjectAllowedToolsTools)(nil),         // 453: toolbus.v1.ToolChoiceObjectAllowedToolsTools
+	(*ToolChoiceObjectAllowedToolsToolsFunction)(nil), // 454: toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
+	(*ToolChoiceObjectFunction)(nil),                  // 455: toolbus.v1.ToolChoiceObjectFunction
+	(*ToolDraft)(nil),                                 // 456: toolbus.v1.ToolDraft
+	(*ToolEntry)(nil),                                 // 457: toolbus.v1.ToolEntry
+	(*ToolEntryObject)(nil),                           // 458: toolbus.v1.ToolEntryObject
+	(*ToolExample)(nil),                               // 459: toolbus.v1.ToolExample
+	(*ToolImport)(nil),                                // 460: toolbus.v1.ToolImport
+	(*ToolImportReport)(nil),                          // 461: toolbus.v1.ToolImportReport
+	(*ToolImportReportGone)(nil),                      // 462: toolbus.v1.ToolImportReportGone
+	(*ToolImportReportSkipped)(nil),                   // 463: toolbus.v1.ToolImportReportSkipped
+	(*ToolMatch)(nil),                                 // 464: toolbus.v1.ToolMatch
+	(*ToolMatches)(nil),                               // 465: toolbus.v1.ToolMatches
+	(*ToolMock)(nil),                                  // 466: toolbus.v1.ToolMock
+	(*ToolPreview)(nil),                               // 467: toolbus.v1.ToolPreview
+	(*ToolPreviewErrors)(nil),                         // 468: toolbus.v1.ToolPreviewErrors
+	(*ToolRetry)(nil),                                 // 469: toolbus.v1.ToolRetry
+	(*ToolSearchSettings)(nil),                        // 470: toolbus.v1.ToolSearchSettings
+	(*Transfer)(nil),                                  // 471: toolbus.v1.Transfer
+	(*TrialProgress)(nil),                             // 472: toolbus.v1.TrialProgress
+	(*Turn)(nil),                                      // 473: toolbus.v1.Turn
+	(*TurnEffect)(nil),                                // 474: toolbus.v1.TurnEffect
+	(*TurnToolCalls)(nil),                             // 475: toolbus.v1.TurnToolCalls
+	(*TurnUsage)(nil),                                 // 476: toolbus.v1.TurnUsage
+	(*UpdateSubscriptionRequest)(nil),                 // 477: toolbus.v1.UpdateSubscriptionRequest
+	(*UpdateSubscriptionResponse)(nil),                // 478: toolbus.v1.UpdateSubscriptionResponse
+	(*UpdateTenantRequest)(nil),                       // 479: toolbus.v1.UpdateTenantRequest
+	(*UpdateTenantResponse)(nil),                      // 480: toolbus.v1.UpdateTenantResponse
+	(*UploadFileRequest)(nil),                         // 481: toolbus.v1.UploadFileRequest
+	(*UploadFileResponse)(nil),                        // 482: toolbus.v1.UploadFileResponse
+	(*Usage)(nil),                                     // 483: toolbus.v1.Usage
+	(*UsageGroup)(nil),                                // 484: toolbus.v1.UsageGroup
+	(*UsageLine)(nil),                                 // 485: toolbus.v1.UsageLine
+	(*User)(nil),                                      // 486: toolbus.v1.User
+	(*UserDefaults)(nil),                              // 487: toolbus.v1.UserDefaults
+	(*Verdict)(nil),                                   // 488: toolbus.v1.Verdict
+	(*WorkerTarget)(nil),                              // 489: toolbus.v1.WorkerTarget
+	(*Workflow)(nil),                                  // 490: toolbus.v1.Workflow
+	(*WorkflowNode)(nil),                              // 491: toolbus.v1.WorkflowNode
+	(*WorkflowNodeWhen)(nil),                          // 492: toolbus.v1.WorkflowNodeWhen
+	(*WorkflowProgress)(nil),                          // 493: toolbus.v1.WorkflowProgress
+	(*WorkflowRun)(nil),                               // 494: toolbus.v1.WorkflowRun
 }
 var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
-	415, // 0: toolbus.v1.Account.tenant:type_name -> toolbus.v1.Tenant
-	416, // 1: toolbus.v1.Account.limits:type_name -> toolbus.v1.TenantLimits
+	443, // 0: toolbus.v1.Account.tenant:type_name -> toolbus.v1.Tenant
+	444, // 1: toolbus.v1.Account.limits:type_name -> toolbus.v1.TenantLimits
 	1,   // 2: toolbus.v1.Account.custom_tools:type_name -> toolbus.v1.AccountCustomTools
-	407, // 3: toolbus.v1.AddSuiteCaseResponse.suite:type_name -> toolbus.v1.Suite
-	429, // 4: toolbus.v1.Agent.tools:type_name -> toolbus.v1.ToolEntry
+	435, // 3: toolbus.v1.AddSuiteCaseResponse.suite:type_name -> toolbus.v1.Suite
+	457, // 4: toolbus.v1.Agent.tools:type_name -> toolbus.v1.ToolEntry
 	5,   // 5: toolbus.v1.Agent.states:type_name -> toolbus.v1.AgentState
-	429, // 6: toolbus.v1.Agent.on_start:type_name -> toolbus.v1.ToolEntry
+	457, // 6: toolbus.v1.Agent.on_start:type_name -> toolbus.v1.ToolEntry
 	15,  // 7: toolbus.v1.Agent.created_by:type_name -> toolbus.v1.Author
-	429, // 8: toolbus.v1.AgentState.tools:type_name -> toolbus.v1.ToolEntry
-	117, // 9: toolbus.v1.AgentState.edges:type_name -> toolbus.v1.Edge
-	224, // 10: toolbus.v1.AppendMessageRequest.parts:type_name -> toolbus.v1.InputPart
-	306, // 11: toolbus.v1.AppendMessageResponse.message:type_name -> toolbus.v1.Message
+	457, // 8: toolbus.v1.AgentState.tools:type_name -> toolbus.v1.ToolEntry
+	119, // 9: toolbus.v1.AgentState.edges:type_name -> toolbus.v1.Edge
+	230, // 10: toolbus.v1.AppendMessageRequest.parts:type_name -> toolbus.v1.InputPart
+	321, // 11: toolbus.v1.AppendMessageResponse.message:type_name -> toolbus.v1.Message
 	10,  // 12: toolbus.v1.Approval.object:type_name -> toolbus.v1.ApprovalObject
 	18,  // 13: toolbus.v1.ApproveCallResponse.call:type_name -> toolbus.v1.Call
-	123, // 14: toolbus.v1.Attempt.error:type_name -> toolbus.v1.Failure
+	125, // 14: toolbus.v1.Attempt.error:type_name -> toolbus.v1.Failure
 	17,  // 15: toolbus.v1.Bundle.tool_search:type_name -> toolbus.v1.BundledToolSearch
-	123, // 16: toolbus.v1.Call.error:type_name -> toolbus.v1.Failure
+	125, // 16: toolbus.v1.Call.error:type_name -> toolbus.v1.Failure
 	13,  // 17: toolbus.v1.Call.attempts:type_name -> toolbus.v1.Attempt
-	311, // 18: toolbus.v1.Call.pending_approvals:type_name -> toolbus.v1.NestedCall
-	340, // 19: toolbus.v1.Call.resolution:type_name -> toolbus.v1.Resolution
-	335, // 20: toolbus.v1.Call.repairs:type_name -> toolbus.v1.Repair
+	326, // 18: toolbus.v1.Call.pending_approvals:type_name -> toolbus.v1.NestedCall
+	359, // 19: toolbus.v1.Call.resolution:type_name -> toolbus.v1.Resolution
+	354, // 20: toolbus.v1.Call.repairs:type_name -> toolbus.v1.Repair
 	76,  // 21: toolbus.v1.Call.decision:type_name -> toolbus.v1.Decision
-	311, // 22: toolbus.v1.Call.pending_connections:type_name -> toolbus.v1.NestedCall
+	326, // 22: toolbus.v1.Call.pending_connections:type_name -> toolbus.v1.NestedCall
 	18,  // 23: toolbus.v1.CancelCallResponse.call:type_name -> toolbus.v1.Call
-	410, // 24: toolbus.v1.CancelSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
-	445, // 25: toolbus.v1.CancelTurnResponse.turn:type_name -> toolbus.v1.Turn
-	466, // 26: toolbus.v1.CancelWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	224, // 27: toolbus.v1.CaseMessage.parts:type_name -> toolbus.v1.InputPart
+	438, // 24: toolbus.v1.CancelSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
+	473, // 25: toolbus.v1.CancelTurnResponse.turn:type_name -> toolbus.v1.Turn
+	494, // 26: toolbus.v1.CancelWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	230, // 27: toolbus.v1.CaseMessage.parts:type_name -> toolbus.v1.InputPart
 	29,  // 28: toolbus.v1.CaseOutcome.differences:type_name -> toolbus.v1.CaseDifference
-	460, // 29: toolbus.v1.CaseOutcome.verdicts:type_name -> toolbus.v1.Verdict
+	488, // 29: toolbus.v1.CaseOutcome.verdicts:type_name -> toolbus.v1.Verdict
 	35,  // 30: toolbus.v1.CaseOutcome.trials:type_name -> toolbus.v1.CaseTrial
 	34,  // 31: toolbus.v1.CaseResult.error:type_name -> toolbus.v1.CaseResultError
 	30,  // 32: toolbus.v1.CaseResultError.object:type_name -> toolbus.v1.CaseError
-	224, // 33: toolbus.v1.CaseTurn.parts:type_name -> toolbus.v1.InputPart
+	230, // 33: toolbus.v1.CaseTurn.parts:type_name -> toolbus.v1.InputPart
 	31,  // 34: toolbus.v1.CaseTurn.messages:type_name -> toolbus.v1.CaseMessage
-	422, // 35: toolbus.v1.CaseTurn.tool_choice:type_name -> toolbus.v1.ToolChoice
-	120, // 36: toolbus.v1.CaseTurn.expect:type_name -> toolbus.v1.Expectation
+	450, // 35: toolbus.v1.CaseTurn.tool_choice:type_name -> toolbus.v1.ToolChoice
+	122, // 36: toolbus.v1.CaseTurn.expect:type_name -> toolbus.v1.Expectation
 	39,  // 37: toolbus.v1.ConfirmConnectionResponse.connection:type_name -> toolbus.v1.Connection
 	15,  // 38: toolbus.v1.Connector.created_by:type_name -> toolbus.v1.Author
-	317, // 39: toolbus.v1.Conversation.phone:type_name -> toolbus.v1.PhoneParties
-	443, // 40: toolbus.v1.Conversation.transfer:type_name -> toolbus.v1.Transfer
+	333, // 39: toolbus.v1.Conversation.phone:type_name -> toolbus.v1.PhoneParties
+	471, // 40: toolbus.v1.Conversation.transfer:type_name -> toolbus.v1.Transfer
 	43,  // 41: toolbus.v1.ConversationTool.object:type_name -> toolbus.v1.ConversationToolObject
-	315, // 42: toolbus.v1.ConversationToolObject.outputs:type_name -> toolbus.v1.Outputs
-	359, // 43: toolbus.v1.ConversationToolObject.result:type_name -> toolbus.v1.Result
-	396, // 44: toolbus.v1.ConversationToolObject.speech:type_name -> toolbus.v1.Speech
+	331, // 42: toolbus.v1.ConversationToolObject.outputs:type_name -> toolbus.v1.Outputs
+	380, // 43: toolbus.v1.ConversationToolObject.result:type_name -> toolbus.v1.Result
+	424, // 44: toolbus.v1.ConversationToolObject.speech:type_name -> toolbus.v1.Speech
 	9,   // 45: toolbus.v1.ConversationToolObject.approval:type_name -> toolbus.v1.Approval
-	461, // 46: toolbus.v1.ConversationToolObject.target:type_name -> toolbus.v1.WorkerTarget
+	489, // 46: toolbus.v1.ConversationToolObject.target:type_name -> toolbus.v1.WorkerTarget
 	44,  // 47: toolbus.v1.ConversationToolObject.mock:type_name -> toolbus.v1.ConversationToolObjectMock
 	45,  // 48: toolbus.v1.ConversationToolObject.retry:type_name -> toolbus.v1.ConversationToolObjectRetry
-	313, // 49: toolbus.v1.ConversationToolObject.once:type_name -> toolbus.v1.Once
-	431, // 50: toolbus.v1.ConversationToolObject.examples:type_name -> toolbus.v1.ToolExample
-	421, // 51: toolbus.v1.ConversationToolObject.annotations:type_name -> toolbus.v1.ToolAnnotations
+	329, // 49: toolbus.v1.ConversationToolObject.once:type_name -> toolbus.v1.Once
+	459, // 50: toolbus.v1.ConversationToolObject.examples:type_name -> toolbus.v1.ToolExample
+	449, // 51: toolbus.v1.ConversationToolObject.annotations:type_name -> toolbus.v1.ToolAnnotations
 	18,  // 52: toolbus.v1.CreateCallResponse.call:type_name -> toolbus.v1.Call
 	42,  // 53: toolbus.v1.CreateConversationRequest.tools:type_name -> toolbus.v1.ConversationTool
-	317, // 54: toolbus.v1.CreateConversationRequest.phone:type_name -> toolbus.v1.PhoneParties
+	333, // 54: toolbus.v1.CreateConversationRequest.phone:type_name -> toolbus.v1.PhoneParties
 	41,  // 55: toolbus.v1.CreateConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	400, // 56: toolbus.v1.CreateFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
-	409, // 57: toolbus.v1.CreateSuiteRunRequest.definition:type_name -> toolbus.v1.SuiteInput
-	410, // 58: toolbus.v1.CreateSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
-	416, // 59: toolbus.v1.CreateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
-	416, // 60: toolbus.v1.CreateTenantResponse.limits:type_name -> toolbus.v1.TenantLimits
-	428, // 61: toolbus.v1.CreateToolDraftResponse.tool_draft:type_name -> toolbus.v1.ToolDraft
-	315, // 62: toolbus.v1.CreateToolPreviewRequest.outputs:type_name -> toolbus.v1.Outputs
-	359, // 63: toolbus.v1.CreateToolPreviewRequest.result:type_name -> toolbus.v1.Result
+	428, // 56: toolbus.v1.CreateFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
+	437, // 57: toolbus.v1.CreateSuiteRunRequest.definition:type_name -> toolbus.v1.SuiteInput
+	438, // 58: toolbus.v1.CreateSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
+	444, // 59: toolbus.v1.CreateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
+	444, // 60: toolbus.v1.CreateTenantResponse.limits:type_name -> toolbus.v1.TenantLimits
+	456, // 61: toolbus.v1.CreateToolDraftResponse.tool_draft:type_name -> toolbus.v1.ToolDraft
+	331, // 62: toolbus.v1.CreateToolPreviewRequest.outputs:type_name -> toolbus.v1.Outputs
+	380, // 63: toolbus.v1.CreateToolPreviewRequest.result:type_name -> toolbus.v1.Result
 	69,  // 64: toolbus.v1.CreateToolPreviewRequest.sample:type_name -> toolbus.v1.CreateToolPreviewRequestSample
-	431, // 65: toolbus.v1.CreateToolPreviewRequest.examples:type_name -> toolbus.v1.ToolExample
-	439, // 66: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
-	422, // 67: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	224, // 68: toolbus.v1.CreateTurnRequest.parts:type_name -> toolbus.v1.InputPart
-	445, // 69: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
-	466, // 70: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	112, // 71: toolbus.v1.DefinitionChange.differences:type_name -> toolbus.v1.Difference
-	125, // 72: toolbus.v1.DownloadFileResponse.file_content:type_name -> toolbus.v1.FileContent
-	116, // 73: toolbus.v1.DraftedTool.mock:type_name -> toolbus.v1.DraftedToolMock
-	445, // 74: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
+	459, // 65: toolbus.v1.CreateToolPreviewRequest.examples:type_name -> toolbus.v1.ToolExample
+	467, // 66: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
+	450, // 67: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	230, // 68: toolbus.v1.CreateTurnRequest.parts:type_name -> toolbus.v1.InputPart
+	473, // 69: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
+	494, // 70: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	114, // 71: toolbus.v1.DefinitionChange.differences:type_name -> toolbus.v1.Difference
+	127, // 72: toolbus.v1.DownloadFileResponse.file_content:type_name -> toolbus.v1.FileContent
+	118, // 73: toolbus.v1.DraftedTool.mock:type_name -> toolbus.v1.DraftedToolMock
+	473, // 74: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
 	18,  // 75: toolbus.v1.Event.call:type_name -> toolbus.v1.Call
-	234, // 76: toolbus.v1.Expectation.judge:type_name -> toolbus.v1.Judge
+	240, // 76: toolbus.v1.Expectation.judge:type_name -> toolbus.v1.Judge
 	16,  // 77: toolbus.v1.ExportBundleResponse.bundle:type_name -> toolbus.v1.Bundle
-	400, // 78: toolbus.v1.FileContent.file:type_name -> toolbus.v1.StoredFile
-	119, // 79: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
+	428, // 78: toolbus.v1.FileContent.file:type_name -> toolbus.v1.StoredFile
+	121, // 79: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
 	41,  // 80: toolbus.v1.ForkConversationResponse.conversation:type_name -> toolbus.v1.Conversation
 	0,   // 81: toolbus.v1.GetAccountResponse.account:type_name -> toolbus.v1.Account
 	4,   // 82: toolbus.v1.GetAgentResponse.agent:type_name -> toolbus.v1.Agent
 	4,   // 83: toolbus.v1.GetAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
-	419, // 84: toolbus.v1.GetAuditCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	447, // 84: toolbus.v1.GetAuditCsvResponse.text_file:type_name -> toolbus.v1.TextFile
 	18,  // 85: toolbus.v1.GetCallResponse.call:type_name -> toolbus.v1.Call
 	40,  // 86: toolbus.v1.GetConnectorResponse.connector:type_name -> toolbus.v1.Connector
 	40,  // 87: toolbus.v1.GetConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
 	41,  // 88: toolbus.v1.GetConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	125, // 89: toolbus.v1.GetFileContentResponse.file_content:type_name -> toolbus.v1.FileContent
-	400, // 90: toolbus.v1.GetFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
-	126, // 91: toolbus.v1.GetFileUsageResponse.file_usage:type_name -> toolbus.v1.FileUsage
-	432, // 92: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
-	228, // 93: toolbus.v1.GetInsightsResponse.insights:type_name -> toolbus.v1.Insights
-	310, // 94: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
-	310, // 95: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
-	312, // 96: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
-	316, // 97: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	316, // 98: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	318, // 99: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
-	419, // 100: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	398, // 101: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
-	406, // 102: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	407, // 103: toolbus.v1.GetSuiteResponse.suite:type_name -> toolbus.v1.Suite
-	410, // 104: toolbus.v1.GetSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
-	407, // 105: toolbus.v1.GetSuiteVersionResponse.suite:type_name -> toolbus.v1.Suite
-	415, // 106: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	419, // 107: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	398, // 108: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
-	456, // 109: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	420, // 110: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
-	442, // 111: toolbus.v1.GetToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
-	420, // 112: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
-	445, // 113: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
-	456, // 114: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	455, // 115: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
-	459, // 116: toolbus.v1.GetUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
-	458, // 117: toolbus.v1.GetUserResponse.user:type_name -> toolbus.v1.User
-	462, // 118: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	466, // 119: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	462, // 120: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
-	16,  // 121: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
-	218, // 122: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
-	221, // 123: toolbus.v1.ImportMcpRequest.rules:type_name -> toolbus.v1.ImportRule
-	433, // 124: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	221, // 125: toolbus.v1.ImportOpenApiRequest.rules:type_name -> toolbus.v1.ImportRule
-	433, // 126: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	77,  // 127: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
-	361, // 128: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
-	315, // 129: toolbus.v1.ImportRule.outputs:type_name -> toolbus.v1.Outputs
-	359, // 130: toolbus.v1.ImportRule.result:type_name -> toolbus.v1.Result
-	396, // 131: toolbus.v1.ImportRule.speech:type_name -> toolbus.v1.Speech
-	9,   // 132: toolbus.v1.ImportRule.approval:type_name -> toolbus.v1.Approval
-	313, // 133: toolbus.v1.ImportRule.once:type_name -> toolbus.v1.Once
-	222, // 134: toolbus.v1.ImportRule.retry:type_name -> toolbus.v1.ImportRuleRetry
-	235, // 135: toolbus.v1.InsightFigures.latency_ms:type_name -> toolbus.v1.Latency
-	225, // 136: toolbus.v1.InsightGroup.calls:type_name -> toolbus.v1.InsightFigures
-	225, // 137: toolbus.v1.InsightGroup.turns:type_name -> toolbus.v1.InsightFigures
-	225, // 138: toolbus.v1.InsightGroup.model_calls:type_name -> toolbus.v1.InsightFigures
-	332, // 139: toolbus.v1.InsightGroup.refused_parameters:type_name -> toolbus.v1.RefusedParameter
-	225, // 140: toolbus.v1.InsightPeriod.calls:type_name -> toolbus.v1.InsightFigures
-	225, // 141: toolbus.v1.InsightPeriod.turns:type_name -> toolbus.v1.InsightFigures
-	225, // 142: toolbus.v1.InsightPeriod.model_calls:type_name -> toolbus.v1.InsightFigures
-	226, // 143: toolbus.v1.Insights.totals:type_name -> toolbus.v1.InsightGroup
-	227, // 144: toolbus.v1.Insights.series:type_name -> toolbus.v1.InsightPeriod
-	226, // 145: toolbus.v1.Insights.data:type_name -> toolbus.v1.InsightGroup
-	231, // 146: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
-	77,  // 147: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
-	4,   // 148: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
-	4,   // 149: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
-	445, // 150: toolbus.v1.ListAllTurnsResponse.data:type_name -> toolbus.v1.Turn
-	14,  // 151: toolbus.v1.ListAuditResponse.data:type_name -> toolbus.v1.AuditEntry
-	18,  // 152: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
-	319, // 153: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
-	39,  // 154: toolbus.v1.ListConnectionsResponse.data:type_name -> toolbus.v1.Connection
-	40,  // 155: toolbus.v1.ListConnectorVersionsResponse.data:type_name -> toolbus.v1.Connector
-	40,  // 156: toolbus.v1.ListConnectorsResponse.data:type_name -> toolbus.v1.Connector
-	41,  // 157: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
-	75,  // 158: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
-	400, // 159: toolbus.v1.ListFilesResponse.data:type_name -> toolbus.v1.StoredFile
-	432, // 160: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
-	6,   // 161: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
-	306, // 162: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
-	309, // 163: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
-	310, // 164: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
-	310, // 165: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
-	312, // 166: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
-	316, // 167: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
-	316, // 168: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
-	318, // 169: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
-	393, // 170: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
-	406, // 171: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
-	411, // 172: toolbus.v1.ListSuiteRunsResponse.data:type_name -> toolbus.v1.SuiteRunSummary
-	407, // 173: toolbus.v1.ListSuiteVersionsResponse.data:type_name -> toolbus.v1.Suite
-	407, // 174: toolbus.v1.ListSuitesResponse.data:type_name -> toolbus.v1.Suite
-	415, // 175: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
-	420, // 176: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
-	420, // 177: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
-	445, // 178: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
-	458, // 179: toolbus.v1.ListUsersResponse.data:type_name -> toolbus.v1.User
-	466, // 180: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
-	462, // 181: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
-	462, // 182: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
-	308, // 183: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
-	307, // 184: toolbus.v1.Message.parts:type_name -> toolbus.v1.MessagePart
-	321, // 185: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
-	15,  // 186: toolbus.v1.Model.created_by:type_name -> toolbus.v1.Author
-	123, // 187: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
-	13,  // 188: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
-	340, // 189: toolbus.v1.NestedCall.resolution:type_name -> toolbus.v1.Resolution
-	335, // 190: toolbus.v1.NestedCall.repairs:type_name -> toolbus.v1.Repair
-	76,  // 191: toolbus.v1.NestedCall.decision:type_name -> toolbus.v1.Decision
-	13,  // 192: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
-	314, // 193: toolbus.v1.Once.object:type_name -> toolbus.v1.OnceSettings
-	15,  // 194: toolbus.v1.PhoneLine.created_by:type_name -> toolbus.v1.Author
-	416, // 195: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
-	19,  // 196: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
-	320, // 197: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
-	323, // 198: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
-	4,   // 199: toolbus.v1.PublishAgentResponse.agent:type_name -> toolbus.v1.Agent
-	4,   // 200: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
-	433, // 201: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	420, // 202: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
-	18,  // 203: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
-	18,  // 204: toolbus.v1.ResolveCallResponse.call:type_name -> toolbus.v1.Call
-	309, // 205: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
-	4,   // 206: toolbus.v1.RestoreAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
-	40,  // 207: toolbus.v1.RestoreConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
-	310, // 208: toolbus.v1.RestoreModelVersionResponse.model:type_name -> toolbus.v1.Model
-	316, // 209: toolbus.v1.RestorePhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	407, // 210: toolbus.v1.RestoreSuiteVersionResponse.suite:type_name -> toolbus.v1.Suite
-	420, // 211: toolbus.v1.RestoreToolVersionResponse.tool:type_name -> toolbus.v1.Tool
-	462, // 212: toolbus.v1.RestoreWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
-	77,  // 213: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
-	215, // 214: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
-	18,  // 215: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
-	429, // 216: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
-	5,   // 217: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
-	429, // 218: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
-	4,   // 219: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
-	39,  // 220: toolbus.v1.SaveConnectionResponse.connection:type_name -> toolbus.v1.Connection
-	40,  // 221: toolbus.v1.SaveConnectorResponse.connector:type_name -> toolbus.v1.Connector
-	321, // 222: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
-	310, // 223: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
-	316, // 224: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	393, // 225: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
-	408, // 226: toolbus.v1.SaveSuiteRequest.cases:type_name -> toolbus.v1.SuiteCase
-	407, // 227: toolbus.v1.SaveSuiteResponse.suite:type_name -> toolbus.v1.Suite
-	315, // 228: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
-	359, // 229: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
-	396, // 230: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
-	9,   // 231: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
-	414, // 232: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
-	380, // 233: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
-	381, // 234: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
-	379, // 235: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
-	313, // 236: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
-	431, // 237: toolbus.v1.SaveToolRequest.examples:type_name -> toolbus.v1.ToolExample
-	421, // 238: toolbus.v1.SaveToolRequest.annotations:type_name -> toolbus.v1.ToolAnnotations
-	420, // 239: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
-	442, // 240: toolbus.v1.SaveToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
-	416, // 241: toolbus.v1.SaveUserDefaultsRequest.limits:type_name -> toolbus.v1.TenantLimits
-	459, // 242: toolbus.v1.SaveUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
-	416, // 243: toolbus.v1.SaveUserRequest.limits:type_name -> toolbus.v1.TenantLimits
-	458, // 244: toolbus.v1.SaveUserResponse.user:type_name -> toolbus.v1.User
-	463, // 245: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
-	462, // 246: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	437, // 247: toolbus.v1.SearchToolsResponse.tool_matches:type_name -> toolbus.v1.ToolMatches
-	123, // 248: toolbus.v1.SkippedModel.error:type_name -> toolbus.v1.Failure
-	397, // 249: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
-	124, // 250: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
-	457, // 251: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
-	399, // 252: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
-	422, // 253: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	224, // 254: toolbus.v1.StreamTurnRequest.parts:type_name -> toolbus.v1.InputPart
-	119, // 255: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
-	404, // 256: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
-	15,  // 257: toolbus.v1.Suite.created_by:type_name -> toolbus.v1.Author
-	408, // 258: toolbus.v1.Suite.cases:type_name -> toolbus.v1.SuiteCase
-	317, // 259: toolbus.v1.SuiteCase.phone:type_name -> toolbus.v1.PhoneParties
-	36,  // 260: toolbus.v1.SuiteCase.turns:type_name -> toolbus.v1.CaseTurn
-	394, // 261: toolbus.v1.SuiteCase.simulate:type_name -> toolbus.v1.Simulation
-	120, // 262: toolbus.v1.SuiteCase.expect:type_name -> toolbus.v1.Expectation
-	33,  // 263: toolbus.v1.SuiteCase.results:type_name -> toolbus.v1.CaseResult
-	408, // 264: toolbus.v1.SuiteInput.cases:type_name -> toolbus.v1.SuiteCase
-	444, // 265: toolbus.v1.SuiteRun.progress:type_name -> toolbus.v1.TrialProgress
-	448, // 266: toolbus.v1.SuiteRun.usage:type_name -> toolbus.v1.TurnUsage
-	32,  // 267: toolbus.v1.SuiteRun.cases:type_name -> toolbus.v1.CaseOutcome
-	444, // 268: toolbus.v1.SuiteRunSummary.progress:type_name -> toolbus.v1.TrialProgress
-	448, // 269: toolbus.v1.SuiteRunSummary.usage:type_name -> toolbus.v1.TurnUsage
-	119, // 270: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
-	360, // 271: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
-	20,  // 272: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
-	416, // 273: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
-	466, // 274: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	315, // 275: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
-	359, // 276: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
-	396, // 277: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
-	9,   // 278: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
-	414, // 279: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
-	438, // 280: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
-	441, // 281: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
-	313, // 282: toolbus.v1.Tool.once:type_name -> toolbus.v1.Once
-	431, // 283: toolbus.v1.Tool.examples:type_name -> toolbus.v1.ToolExample
-	15,  // 284: toolbus.v1.Tool.created_by:type_name -> toolbus.v1.Author
-	421, // 285: toolbus.v1.Tool.annotations:type_name -> toolbus.v1.ToolAnnotations
-	423, // 286: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
-	427, // 287: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
-	424, // 288: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
-	425, // 289: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
-	426, // 290: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
-	115, // 291: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
-	123, // 292: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
-	448, // 293: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
-	430, // 294: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
-	315, // 295: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
-	359, // 296: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
-	396, // 297: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
-	9,   // 298: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
-	313, // 299: toolbus.v1.ToolEntryObject.once:type_name -> toolbus.v1.Once
-	223, // 300: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
-	435, // 301: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
-	434, // 302: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
-	123, // 303: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
-	436, // 304: toolbus.v1.ToolMatches.data:type_name -> toolbus.v1.ToolMatch
-	440, // 305: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
-	431, // 306: toolbus.v1.ToolPreview.visible_examples:type_name -> toolbus.v1.ToolExample
-	118, // 307: toolbus.v1.ToolSearchSettings.embeddings:type_name -> toolbus.v1.EmbeddingProgress
-	18,  // 308: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
-	447, // 309: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
-	448, // 310: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
-	465, // 311: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
-	443, // 312: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
-	123, // 313: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
-	446, // 314: toolbus.v1.Turn.effects:type_name -> toolbus.v1.TurnEffect
-	395, // 315: toolbus.v1.Turn.skipped_models:type_name -> toolbus.v1.SkippedModel
-	406, // 316: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	416, // 317: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
-	415, // 318: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	400, // 319: toolbus.v1.UploadFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
-	416, // 320: toolbus.v1.User.limits:type_name -> toolbus.v1.TenantLimits
-	416, // 321: toolbus.v1.UserDefaults.limits:type_name -> toolbus.v1.TenantLimits
-	463, // 322: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
-	15,  // 323: toolbus.v1.Workflow.created_by:type_name -> toolbus.v1.Author
-	464, // 324: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
-	18,  // 325: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
-	123, // 326: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
-	131, // 327: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
-	78,  // 328: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
-	133, // 329: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
-	135, // 330: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
-	238, // 331: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
-	236, // 332: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
-	324, // 333: toolbus.v1.ToolbusService.PublishAgent:input_type -> toolbus.v1.PublishAgentRequest
-	326, // 334: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
-	345, // 335: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
-	364, // 336: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
-	137, // 337: toolbus.v1.ToolbusService.GetAuditCsv:input_type -> toolbus.v1.GetAuditCsvRequest
-	242, // 338: toolbus.v1.ToolbusService.ListAudit:input_type -> toolbus.v1.ListAuditRequest
-	121, // 339: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
-	211, // 340: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
-	11,  // 341: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
-	21,  // 342: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
-	46,  // 343: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
-	139, // 344: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
-	244, // 345: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
-	333, // 346: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
-	341, // 347: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
-	403, // 348: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
-	362, // 349: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
-	229, // 350: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
-	246, // 351: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
-	37,  // 352: toolbus.v1.ToolbusService.ConfirmConnection:input_type -> toolbus.v1.ConfirmConnectionRequest
-	48,  // 353: toolbus.v1.ToolbusService.CreateConnectionLink:input_type -> toolbus.v1.CreateConnectionLinkRequest
-	80,  // 354: toolbus.v1.ToolbusService.DeleteConnection:input_type -> toolbus.v1.DeleteConnectionRequest
-	248, // 355: toolbus.v1.ToolbusService.ListConnections:input_type -> toolbus.v1.ListConnectionsRequest
-	366, // 356: toolbus.v1.ToolbusService.SaveConnection:input_type -> toolbus.v1.SaveConnectionRequest
-	82,  // 357: toolbus.v1.ToolbusService.DeleteConnector:input_type -> toolbus.v1.DeleteConnectorRequest
-	141, // 358: toolbus.v1.ToolbusService.GetConnector:input_type -> toolbus.v1.GetConnectorRequest
-	143, // 359: toolbus.v1.ToolbusService.GetConnectorVersion:input_type -> toolbus.v1.GetConnectorVersionRequest
-	252, // 360: toolbus.v1.ToolbusService.ListConnectors:input_type -> toolbus.v1.ListConnectorsRequest
-	250, // 361: toolbus.v1.ToolbusService.ListConnectorVersions:input_type -> toolbus.v1.ListConnectorVersionsRequest
-	347, // 362: toolbus.v1.ToolbusService.RestoreConnectorVersion:input_type -> toolbus.v1.RestoreConnectorVersionRequest
-	368, // 363: toolbus.v1.ToolbusService.SaveConnector:input_type -> toolbus.v1.SaveConnectorRequest
-	50,  // 364: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
-	52,  // 365: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
-	84,  // 366: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
-	127, // 367: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
-	129, // 368: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
-	145, // 369: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
-	232, // 370: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
-	254, // 371: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
-	86,  // 372: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
-	256, // 373: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
-	336, // 374: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
-	54,  // 375: toolbus.v1.ToolbusService.CreateFile:input_type -> toolbus.v1.CreateFileRequest
-	453, // 376: toolbus.v1.ToolbusService.UploadFile:input_type -> toolbus.v1.UploadFileRequest
-	88,  // 377: toolbus.v1.ToolbusService.DeleteFile:input_type -> toolbus.v1.DeleteFileRequest
-	149, // 378: toolbus.v1.ToolbusService.GetFile:input_type -> toolbus.v1.GetFileRequest
-	147, // 379: toolbus.v1.ToolbusService.GetFileContent:input_type -> toolbus.v1.GetFileContentRequest
-	113, // 380: toolbus.v1.ToolbusService.DownloadFile:input_type -> toolbus.v1.DownloadFileRequest
-	151, // 381: toolbus.v1.ToolbusService.GetFileUsage:input_type -> toolbus.v1.GetFileUsageRequest
-	258, // 382: toolbus.v1.ToolbusService.ListFiles:input_type -> toolbus.v1.ListFilesRequest
-	90,  // 383: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
-	153, // 384: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
-	260, // 385: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
-	213, // 386: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
-	216, // 387: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
-	328, // 388: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
-	219, // 389: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
-	155, // 390: toolbus.v1.ToolbusService.GetInsights:input_type -> toolbus.v1.GetInsightsRequest
-	56,  // 391: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
-	92,  // 392: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
-	262, // 393: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
-	7,   // 394: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
-	264, // 395: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
-	266, // 396: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
-	343, // 397: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
-	94,  // 398: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
-	157, // 399: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
-	159, // 400: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
-	270, // 401: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
-	268, // 402: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
-	349, // 403: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
-	370, // 404: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
-	161, // 405: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
-	272, // 406: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
-	338, // 407: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
-	96,  // 408: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
-	163, // 409: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
-	165, // 410: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
-	276, // 411: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
-	274, // 412: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
-	351, // 413: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
-	372, // 414: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
-	167, // 415: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
-	278, // 416: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
-	98,  // 417: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
-	280, // 418: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
-	374, // 419: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
-	171, // 420: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
-	169, // 421: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
-	58,  // 422: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
-	100, // 423: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
-	173, // 424: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
-	282, // 425: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
-	449, // 426: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
-	23,  // 427: toolbus.v1.ToolbusService.CancelSuiteRun:input_type -> toolbus.v1.CancelSuiteRunRequest
-	60,  // 428: toolbus.v1.ToolbusService.CreateSuiteRun:input_type -> toolbus.v1.CreateSuiteRunRequest
-	177, // 429: toolbus.v1.ToolbusService.GetSuiteRun:input_type -> toolbus.v1.GetSuiteRunRequest
-	284, // 430: toolbus.v1.ToolbusService.ListSuiteRuns:input_type -> toolbus.v1.ListSuiteRunsRequest
-	2,   // 431: toolbus.v1.ToolbusService.AddSuiteCase:input_type -> toolbus.v1.AddSuiteCaseRequest
-	102, // 432: toolbus.v1.ToolbusService.DeleteSuite:input_type -> toolbus.v1.DeleteSuiteRequest
-	175, // 433: toolbus.v1.ToolbusService.GetSuite:input_type -> toolbus.v1.GetSuiteRequest
-	179, // 434: toolbus.v1.ToolbusService.GetSuiteVersion:input_type -> toolbus.v1.GetSuiteVersionRequest
-	288, // 435: toolbus.v1.ToolbusService.ListSuites:input_type -> toolbus.v1.ListSuitesRequest
-	286, // 436: toolbus.v1.ToolbusService.ListSuiteVersions:input_type -> toolbus.v1.ListSuiteVersionsRequest
-	353, // 437: toolbus.v1.ToolbusService.RestoreSuiteVersion:input_type -> toolbus.v1.RestoreSuiteVersionRequest
-	376, // 438: toolbus.v1.ToolbusService.SaveSuite:input_type -> toolbus.v1.SaveSuiteRequest
-	64,  // 439: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
-	62,  // 440: toolbus.v1.ToolbusService.CreateTenantKey:input_type -> toolbus.v1.CreateTenantKeyRequest
-	104, // 441: toolbus.v1.ToolbusService.DeleteTenant:input_type -> toolbus.v1.DeleteTenantRequest
-	181, // 442: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
-	185, // 443: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
-	183, // 444: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
-	187, // 445: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
-	290, // 446: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
-	451, // 447: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
-	66,  // 448: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
-	68,  // 449: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
-	191, // 450: toolbus.v1.ToolbusService.GetToolSearchSettings:input_type -> toolbus.v1.GetToolSearchSettingsRequest
-	391, // 451: toolbus.v1.ToolbusService.SearchTools:input_type -> toolbus.v1.SearchToolsRequest
-	383, // 452: toolbus.v1.ToolbusService.SaveToolSearchSettings:input_type -> toolbus.v1.SaveToolSearchSettingsRequest
-	106, // 453: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
-	189, // 454: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
-	193, // 455: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
-	294, // 456: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
-	292, // 457: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
-	330, // 458: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
-	355, // 459: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
-	378, // 460: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
-	25,  // 461: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
-	71,  // 462: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
-	401, // 463: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
-	195, // 464: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
-	296, // 465: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
-	240, // 466: toolbus.v1.ToolbusService.ListAllTurns:input_type -> toolbus.v1.ListAllTurnsRequest
-	199, // 467: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
-	197, // 468: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
-	201, // 469: toolbus.v1.ToolbusService.GetUserDefaults:input_type -> toolbus.v1.GetUserDefaultsRequest
-	385, // 470: toolbus.v1.ToolbusService.SaveUserDefaults:input_type -> toolbus.v1.SaveUserDefaultsRequest
-	108, // 471: toolbus.v1.ToolbusService.DeleteUser:input_type -> toolbus.v1.DeleteUserRequest
-	203, // 472: toolbus.v1.ToolbusService.GetUser:input_type -> toolbus.v1.GetUserRequest
-	298, // 473: toolbus.v1.ToolbusService.ListUsers:input_type -> toolbus.v1.ListUsersRequest
-	387, // 474: toolbus.v1.ToolbusService.SaveUser:input_type -> toolbus.v1.SaveUserRequest
-	412, // 475: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
-	27,  // 476: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
-	73,  // 477: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
-	207, // 478: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
-	300, // 479: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
-	110, // 480: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
-	205, // 481: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
-	209, // 482: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
-	304, // 483: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
-	302, // 484: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
-	357, // 485: toolbus.v1.ToolbusService.RestoreWorkflowVersion:input_type -> toolbus.v1.RestoreWorkflowVersionRequest
-	389, // 486: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
-	417, // 487: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
-	132, // 488: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
-	79,  // 489: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
-	134, // 490: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
-	136, // 491: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
-	239, // 492: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
-	237, // 493: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
-	325, // 494: toolbus.v1.ToolbusService.PublishAgent:output_type -> toolbus.v1.PublishAgentResponse
-	327, // 495: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
-	346, // 496: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
-	365, // 497: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
-	138, // 498: toolbus.v1.ToolbusService.GetAuditCsv:output_type -> toolbus.v1.GetAuditCsvResponse
-	243, // 499: toolbus.v1.ToolbusService.ListAudit:output_type -> toolbus.v1.ListAuditResponse
-	122, // 500: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
-	212, // 501: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
-	12,  // 502: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
-	22,  // 503: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
-	47,  // 504: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
-	140, // 505: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
-	245, // 506: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
-	334, // 507: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
-	342, // 508: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
-	405, // 509: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
-	363, // 510: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
-	230, // 511: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
-	247, // 512: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
-	38,  // 513: toolbus.v1.ToolbusService.ConfirmConnection:output_type -> toolbus.v1.ConfirmConnectionResponse
-	49,  // 514: toolbus.v1.ToolbusService.CreateConnectionLink:output_type -> toolbus.v1.CreateConnectionLinkResponse
-	81,  // 515: toolbus.v1.ToolbusService.DeleteConnection:output_type -> toolbus.v1.DeleteConnectionResponse
-	249, // 516: toolbus.v1.ToolbusService.ListConnections:output_type -> toolbus.v1.ListConnectionsResponse
-	367, // 517: toolbus.v1.ToolbusService.SaveConnection:output_type -> toolbus.v1.SaveConnectionResponse
-	83,  // 518: toolbus.v1.ToolbusService.DeleteConnector:output_type -> toolbus.v1.DeleteConnectorResponse
-	142, // 519: toolbus.v1.ToolbusService.GetConnector:output_type -> toolbus.v1.GetConnectorResponse
-	144, // 520: toolbus.v1.ToolbusService.GetConnectorVersion:output_type -> toolbus.v1.GetConnectorVersionResponse
-	253, // 521: toolbus.v1.ToolbusService.ListConnectors:output_type -> toolbus.v1.ListConnectorsResponse
-	251, // 522: toolbus.v1.ToolbusService.ListConnectorVersions:output_type -> toolbus.v1.ListConnectorVersionsResponse
-	348, // 523: toolbus.v1.ToolbusService.RestoreConnectorVersion:output_type -> toolbus.v1.RestoreConnectorVersionResponse
-	369, // 524: toolbus.v1.ToolbusService.SaveConnector:output_type -> toolbus.v1.SaveConnectorResponse
-	51,  // 525: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
-	53,  // 526: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
-	85,  // 527: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
-	128, // 528: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
-	130, // 529: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
-	146, // 530: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
-	233, // 531: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
-	255, // 532: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
-	87,  // 533: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
-	257, // 534: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
-	337, // 535: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
-	55,  // 536: toolbus.v1.ToolbusService.CreateFile:output_type -> toolbus.v1.CreateFileResponse
-	454, // 537: toolbus.v1.ToolbusService.UploadFile:output_type -> toolbus.v1.UploadFileResponse
-	89,  // 538: toolbus.v1.ToolbusService.DeleteFile:output_type -> toolbus.v1.DeleteFileResponse
-	150, // 539: toolbus.v1.ToolbusService.GetFile:output_type -> toolbus.v1.GetFileResponse
-	148, // 540: toolbus.v1.ToolbusService.GetFileContent:output_type -> toolbus.v1.GetFileContentResponse
-	114, // 541: toolbus.v1.ToolbusService.DownloadFile:output_type -> toolbus.v1.DownloadFileResponse
-	152, // 542: toolbus.v1.ToolbusService.GetFileUsage:output_type -> toolbus.v1.GetFileUsageResponse
-	259, // 543: toolbus.v1.ToolbusService.ListFiles:output_type -> toolbus.v1.ListFilesResponse
-	91,  // 544: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
-	154, // 545: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
-	261, // 546: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
-	214, // 547: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
-	217, // 548: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
-	329, // 549: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
-	220, // 550: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
-	156, // 551: toolbus.v1.ToolbusService.GetInsights:output_type -> toolbus.v1.GetInsightsResponse
-	57,  // 552: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
-	93,  // 553: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
-	263, // 554: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
-	8,   // 555: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
-	265, // 556: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
-	267, // 557: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
-	344, // 558: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
-	95,  // 559: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
-	158, // 560: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
-	160, // 561: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
-	271, // 562: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
-	269, // 563: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
-	350, // 564: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
-	371, // 565: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
-	162, // 566: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
-	273, // 567: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
-	339, // 568: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
-	97,  // 569: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
-	164, // 570: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
-	166, // 571: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
-	277, // 572: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
-	275, // 573: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
-	352, // 574: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
-	373, // 575: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
-	168, // 576: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
-	279, // 577: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
-	99,  // 578: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
-	281, // 579: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
-	375, // 580: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
-	172, // 581: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
-	170, // 582: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
-	59,  // 583: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
-	101, // 584: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
-	174, // 585: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
-	283, // 586: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
-	450, // 587: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
-	24,  // 588: toolbus.v1.ToolbusService.CancelSuiteRun:output_type -> toolbus.v1.CancelSuiteRunResponse
-	61,  // 589: toolbus.v1.ToolbusService.CreateSuiteRun:output_type -> toolbus.v1.CreateSuiteRunResponse
-	178, // 590: toolbus.v1.ToolbusService.GetSuiteRun:output_type -> toolbus.v1.GetSuiteRunResponse
-	285, // 591: toolbus.v1.ToolbusService.ListSuiteRuns:output_type -> toolbus.v1.ListSuiteRunsResponse
-	3,   // 592: toolbus.v1.ToolbusService.AddSuiteCase:output_type -> toolbus.v1.AddSuiteCaseResponse
-	103, // 593: toolbus.v1.ToolbusService.DeleteSuite:output_type -> toolbus.v1.DeleteSuiteResponse
-	176, // 594: toolbus.v1.ToolbusService.GetSuite:output_type -> toolbus.v1.GetSuiteResponse
-	180, // 595: toolbus.v1.ToolbusService.GetSuiteVersion:output_type -> toolbus.v1.GetSuiteVersionResponse
-	289, // 596: toolbus.v1.ToolbusService.ListSuites:output_type -> toolbus.v1.ListSuitesResponse
-	287, // 597: toolbus.v1.ToolbusService.ListSuiteVersions:output_type -> toolbus.v1.ListSuiteVersionsResponse
-	354, // 598: toolbus.v1.ToolbusService.RestoreSuiteVersion:output_type -> toolbus.v1.RestoreSuiteVersionResponse
-	377, // 599: toolbus.v1.ToolbusService.SaveSuite:output_type -> toolbus.v1.SaveSuiteResponse
-	65,  // 600: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
-	63,  // 601: toolbus.v1.ToolbusService.CreateTenantKey:output_type -> toolbus.v1.CreateTenantKeyResponse
-	105, // 602: toolbus.v1.ToolbusService.DeleteTenant:output_type -> toolbus.v1.DeleteTenantResponse
-	182, // 603: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
-	186, // 604: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
-	184, // 605: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
-	188, // 606: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
-	291, // 607: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
-	452, // 608: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
-	67,  // 609: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
-	70,  // 610: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
-	192, // 611: toolbus.v1.ToolbusService.GetToolSearchSettings:output_type -> toolbus.v1.GetToolSearchSettingsResponse
-	392, // 612: toolbus.v1.ToolbusService.SearchTools:output_type -> toolbus.v1.SearchToolsResponse
-	384, // 613: toolbus.v1.ToolbusService.SaveToolSearchSettings:output_type -> toolbus.v1.SaveToolSearchSettingsResponse
-	107, // 614: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
-	190, // 615: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
-	194, // 616: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
-	295, // 617: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
-	293, // 618: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
-	331, // 619: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
-	356, // 620: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
-	382, // 621: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
-	26,  // 622: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
-	72,  // 623: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
-	402, // 624: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
-	196, // 625: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
-	297, // 626: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
-	241, // 627: toolbus.v1.ToolbusService.ListAllTurns:output_type -> toolbus.v1.ListAllTurnsResponse
-	200, // 628: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
-	198, // 629: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
-	202, // 630: toolbus.v1.ToolbusService.GetUserDefaults:output_type -> toolbus.v1.GetUserDefaultsResponse
-	386, // 631: toolbus.v1.ToolbusService.SaveUserDefaults:output_type -> toolbus.v1.SaveUserDefaultsResponse
-	109, // 632: toolbus.v1.ToolbusService.DeleteUser:output_type -> toolbus.v1.DeleteUserResponse
-	204, // 633: toolbus.v1.ToolbusService.GetUser:output_type -> toolbus.v1.GetUserResponse
-	299, // 634: toolbus.v1.ToolbusService.ListUsers:output_type -> toolbus.v1.ListUsersResponse
-	388, // 635: toolbus.v1.ToolbusService.SaveUser:output_type -> toolbus.v1.SaveUserResponse
-	413, // 636: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
-	28,  // 637: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
-	74,  // 638: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
-	208, // 639: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
-	301, // 640: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
-	111, // 641: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
-	206, // 642: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
-	210, // 643: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
-	305, // 644: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
-	303, // 645: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
-	358, // 646: toolbus.v1.ToolbusService.RestoreWorkflowVersion:output_type -> toolbus.v1.RestoreWorkflowVersionResponse
-	390, // 647: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
-	418, // 648: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
-	488, // [488:649] is the sub-list for method output_type
-	327, // [327:488] is the sub-list for method input_type
-	327, // [327:327] is the sub-list for extension type_name
-	327, // [327:327] is the sub-list for extension extendee
-	0,   // [0:327] is the sub-list for field type_name
+	127, // 89: toolbus.v1.GetFileContentResponse.file_content:type_name -> toolbus.v1.FileContent
+	428, // 90: toolbus.v1.GetFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
+	128, // 91: toolbus.v1.GetFileUsageResponse.file_usage:type_name -> toolbus.v1.FileUsage
+	460, // 92: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
+	234, // 93: toolbus.v1.GetInsightsResponse.insights:type_name -> toolbus.v1.Insights
+	325, // 94: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
+	325, // 95: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
+	328, // 96: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
+	332, // 97: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	332, // 98: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	334, // 99: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
+	416, // 100: toolbus.v1.GetScheduleResponse.schedule:type_name -> toolbus.v1.Schedule
+	416, // 101: toolbus.v1.GetScheduleVersionResponse.schedule:type_name -> toolbus.v1.Schedule
+	447, // 102: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	426, // 103: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
+	434, // 104: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	435, // 105: toolbus.v1.GetSuiteResponse.suite:type_name -> toolbus.v1.Suite
+	438, // 106: toolbus.v1.GetSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
+	435, // 107: toolbus.v1.GetSuiteVersionResponse.suite:type_name -> toolbus.v1.Suite
+	443, // 108: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	447, // 109: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	426, // 110: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
+	484, // 111: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	448, // 112: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
+	470, // 113: toolbus.v1.GetToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
+	448, // 114: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	473, // 115: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
+	484, // 116: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	483, // 117: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
+	487, // 118: toolbus.v1.GetUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
+	486, // 119: toolbus.v1.GetUserResponse.user:type_name -> toolbus.v1.User
+	490, // 120: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	494, // 121: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	490, // 122: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	16,  // 123: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
+	224, // 124: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
+	227, // 125: toolbus.v1.ImportMcpRequest.rules:type_name -> toolbus.v1.ImportRule
+	461, // 126: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	227, // 127: toolbus.v1.ImportOpenApiRequest.rules:type_name -> toolbus.v1.ImportRule
+	461, // 128: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	77,  // 129: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
+	384, // 130: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
+	331, // 131: toolbus.v1.ImportRule.outputs:type_name -> toolbus.v1.Outputs
+	380, // 132: toolbus.v1.ImportRule.result:type_name -> toolbus.v1.Result
+	424, // 133: toolbus.v1.ImportRule.speech:type_name -> toolbus.v1.Speech
+	9,   // 134: toolbus.v1.ImportRule.approval:type_name -> toolbus.v1.Approval
+	329, // 135: toolbus.v1.ImportRule.once:type_name -> toolbus.v1.Once
+	228, // 136: toolbus.v1.ImportRule.retry:type_name -> toolbus.v1.ImportRuleRetry
+	241, // 137: toolbus.v1.InsightFigures.latency_ms:type_name -> toolbus.v1.Latency
+	231, // 138: toolbus.v1.InsightGroup.calls:type_name -> toolbus.v1.InsightFigures
+	231, // 139: toolbus.v1.InsightGroup.turns:type_name -> toolbus.v1.InsightFigures
+	231, // 140: toolbus.v1.InsightGroup.model_calls:type_name -> toolbus.v1.InsightFigures
+	351, // 141: toolbus.v1.InsightGroup.refused_parameters:type_name -> toolbus.v1.RefusedParameter
+	231, // 142: toolbus.v1.InsightPeriod.calls:type_name -> toolbus.v1.InsightFigures
+	231, // 143: toolbus.v1.InsightPeriod.turns:type_name -> toolbus.v1.InsightFigures
+	231, // 144: toolbus.v1.InsightPeriod.model_calls:type_name -> toolbus.v1.InsightFigures
+	232, // 145: toolbus.v1.Insights.totals:type_name -> toolbus.v1.InsightGroup
+	233, // 146: toolbus.v1.Insights.series:type_name -> toolbus.v1.InsightPeriod
+	232, // 147: toolbus.v1.Insights.data:type_name -> toolbus.v1.InsightGroup
+	237, // 148: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
+	77,  // 149: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
+	4,   // 150: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
+	4,   // 151: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
+	473, // 152: toolbus.v1.ListAllTurnsResponse.data:type_name -> toolbus.v1.Turn
+	14,  // 153: toolbus.v1.ListAuditResponse.data:type_name -> toolbus.v1.AuditEntry
+	18,  // 154: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
+	335, // 155: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
+	39,  // 156: toolbus.v1.ListConnectionsResponse.data:type_name -> toolbus.v1.Connection
+	40,  // 157: toolbus.v1.ListConnectorVersionsResponse.data:type_name -> toolbus.v1.Connector
+	40,  // 158: toolbus.v1.ListConnectorsResponse.data:type_name -> toolbus.v1.Connector
+	41,  // 159: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
+	75,  // 160: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
+	428, // 161: toolbus.v1.ListFilesResponse.data:type_name -> toolbus.v1.StoredFile
+	460, // 162: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
+	6,   // 163: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
+	321, // 164: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
+	324, // 165: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
+	325, // 166: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
+	325, // 167: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
+	328, // 168: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
+	332, // 169: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
+	332, // 170: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
+	334, // 171: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
+	418, // 172: toolbus.v1.ListScheduleRunsResponse.data:type_name -> toolbus.v1.ScheduleRun
+	416, // 173: toolbus.v1.ListScheduleVersionsResponse.data:type_name -> toolbus.v1.Schedule
+	416, // 174: toolbus.v1.ListSchedulesResponse.data:type_name -> toolbus.v1.Schedule
+	421, // 175: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
+	434, // 176: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
+	439, // 177: toolbus.v1.ListSuiteRunsResponse.data:type_name -> toolbus.v1.SuiteRunSummary
+	435, // 178: toolbus.v1.ListSuiteVersionsResponse.data:type_name -> toolbus.v1.Suite
+	435, // 179: toolbus.v1.ListSuitesResponse.data:type_name -> toolbus.v1.Suite
+	443, // 180: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
+	448, // 181: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
+	448, // 182: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
+	473, // 183: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
+	486, // 184: toolbus.v1.ListUsersResponse.data:type_name -> toolbus.v1.User
+	320, // 185: toolbus.v1.ListWorkflowRunItemsResponse.data:type_name -> toolbus.v1.LoopItem
+	494, // 186: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
+	490, // 187: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
+	490, // 188: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
+	125, // 189: toolbus.v1.LoopItem.error:type_name -> toolbus.v1.Failure
+	323, // 190: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
+	322, // 191: toolbus.v1.Message.parts:type_name -> toolbus.v1.MessagePart
+	340, // 192: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
+	15,  // 193: toolbus.v1.Model.created_by:type_name -> toolbus.v1.Author
+	125, // 194: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
+	13,  // 195: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
+	359, // 196: toolbus.v1.NestedCall.resolution:type_name -> toolbus.v1.Resolution
+	354, // 197: toolbus.v1.NestedCall.repairs:type_name -> toolbus.v1.Repair
+	76,  // 198: toolbus.v1.NestedCall.decision:type_name -> toolbus.v1.Decision
+	13,  // 199: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
+	330, // 200: toolbus.v1.Once.object:type_name -> toolbus.v1.OnceSettings
+	15,  // 201: toolbus.v1.PhoneLine.created_by:type_name -> toolbus.v1.Author
+	444, // 202: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
+	19,  // 203: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
+	336, // 204: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
+	417, // 205: toolbus.v1.PreviewScheduleResponse.schedule_preview:type_name -> toolbus.v1.SchedulePreview
+	342, // 206: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
+	4,   // 207: toolbus.v1.PublishAgentResponse.agent:type_name -> toolbus.v1.Agent
+	4,   // 208: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
+	461, // 209: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	448, // 210: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
+	18,  // 211: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
+	18,  // 212: toolbus.v1.ResolveCallResponse.call:type_name -> toolbus.v1.Call
+	324, // 213: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
+	4,   // 214: toolbus.v1.RestoreAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
+	40,  // 215: toolbus.v1.RestoreConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
+	325, // 216: toolbus.v1.RestoreModelVersionResponse.model:type_name -> toolbus.v1.Model
+	332, // 217: toolbus.v1.RestorePhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	416, // 218: toolbus.v1.RestoreScheduleVersionResponse.schedule:type_name -> toolbus.v1.Schedule
+	435, // 219: toolbus.v1.RestoreSuiteVersionResponse.suite:type_name -> toolbus.v1.Suite
+	448, // 220: toolbus.v1.RestoreToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	490, // 221: toolbus.v1.RestoreWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	494, // 222: toolbus.v1.ResumeWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	77,  // 223: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
+	221, // 224: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
+	18,  // 225: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
+	457, // 226: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
+	5,   // 227: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
+	457, // 228: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
+	4,   // 229: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
+	39,  // 230: toolbus.v1.SaveConnectionResponse.connection:type_name -> toolbus.v1.Connection
+	40,  // 231: toolbus.v1.SaveConnectorResponse.connector:type_name -> toolbus.v1.Connector
+	340, // 232: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
+	325, // 233: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
+	332, // 234: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	416, // 235: toolbus.v1.SaveScheduleResponse.schedule:type_name -> toolbus.v1.Schedule
+	421, // 236: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
+	436, // 237: toolbus.v1.SaveSuiteRequest.cases:type_name -> toolbus.v1.SuiteCase
+	435, // 238: toolbus.v1.SaveSuiteResponse.suite:type_name -> toolbus.v1.Suite
+	331, // 239: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
+	380, // 240: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
+	424, // 241: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
+	9,   // 242: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
+	442, // 243: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
+	405, // 244: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
+	406, // 245: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
+	404, // 246: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
+	329, // 247: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
+	459, // 248: toolbus.v1.SaveToolRequest.examples:type_name -> toolbus.v1.ToolExample
+	449, // 249: toolbus.v1.SaveToolRequest.annotations:type_name -> toolbus.v1.ToolAnnotations
+	448, // 250: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
+	470, // 251: toolbus.v1.SaveToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
+	444, // 252: toolbus.v1.SaveUserDefaultsRequest.limits:type_name -> toolbus.v1.TenantLimits
+	487, // 253: toolbus.v1.SaveUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
+	444, // 254: toolbus.v1.SaveUserRequest.limits:type_name -> toolbus.v1.TenantLimits
+	486, // 255: toolbus.v1.SaveUserResponse.user:type_name -> toolbus.v1.User
+	491, // 256: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
+	337, // 257: toolbus.v1.SaveWorkflowRequest.input_position:type_name -> toolbus.v1.Position
+	337, // 258: toolbus.v1.SaveWorkflowRequest.output_position:type_name -> toolbus.v1.Position
+	490, // 259: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	15,  // 260: toolbus.v1.Schedule.created_by:type_name -> toolbus.v1.Author
+	418, // 261: toolbus.v1.Schedule.last_run:type_name -> toolbus.v1.ScheduleRun
+	125, // 262: toolbus.v1.ScheduleRun.error:type_name -> toolbus.v1.Failure
+	465, // 263: toolbus.v1.SearchToolsResponse.tool_matches:type_name -> toolbus.v1.ToolMatches
+	125, // 264: toolbus.v1.SkippedModel.error:type_name -> toolbus.v1.Failure
+	425, // 265: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
+	126, // 266: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
+	485, // 267: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
+	427, // 268: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
+	450, // 269: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	230, // 270: toolbus.v1.StreamTurnRequest.parts:type_name -> toolbus.v1.InputPart
+	121, // 271: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
+	432, // 272: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
+	15,  // 273: toolbus.v1.Suite.created_by:type_name -> toolbus.v1.Author
+	436, // 274: toolbus.v1.Suite.cases:type_name -> toolbus.v1.SuiteCase
+	333, // 275: toolbus.v1.SuiteCase.phone:type_name -> toolbus.v1.PhoneParties
+	36,  // 276: toolbus.v1.SuiteCase.turns:type_name -> toolbus.v1.CaseTurn
+	422, // 277: toolbus.v1.SuiteCase.simulate:type_name -> toolbus.v1.Simulation
+	122, // 278: toolbus.v1.SuiteCase.expect:type_name -> toolbus.v1.Expectation
+	33,  // 279: toolbus.v1.SuiteCase.results:type_name -> toolbus.v1.CaseResult
+	436, // 280: toolbus.v1.SuiteInput.cases:type_name -> toolbus.v1.SuiteCase
+	472, // 281: toolbus.v1.SuiteRun.progress:type_name -> toolbus.v1.TrialProgress
+	476, // 282: toolbus.v1.SuiteRun.usage:type_name -> toolbus.v1.TurnUsage
+	32,  // 283: toolbus.v1.SuiteRun.cases:type_name -> toolbus.v1.CaseOutcome
+	472, // 284: toolbus.v1.SuiteRunSummary.progress:type_name -> toolbus.v1.TrialProgress
+	476, // 285: toolbus.v1.SuiteRunSummary.usage:type_name -> toolbus.v1.TurnUsage
+	121, // 286: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
+	383, // 287: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
+	20,  // 288: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
+	444, // 289: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
+	494, // 290: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	331, // 291: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
+	380, // 292: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
+	424, // 293: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
+	9,   // 294: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
+	442, // 295: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
+	466, // 296: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
+	469, // 297: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
+	329, // 298: toolbus.v1.Tool.once:type_name -> toolbus.v1.Once
+	459, // 299: toolbus.v1.Tool.examples:type_name -> toolbus.v1.ToolExample
+	15,  // 300: toolbus.v1.Tool.created_by:type_name -> toolbus.v1.Author
+	449, // 301: toolbus.v1.Tool.annotations:type_name -> toolbus.v1.ToolAnnotations
+	451, // 302: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
+	455, // 303: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
+	452, // 304: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
+	453, // 305: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
+	454, // 306: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
+	117, // 307: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
+	125, // 308: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
+	476, // 309: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
+	458, // 310: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
+	331, // 311: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
+	380, // 312: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
+	424, // 313: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
+	9,   // 314: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
+	329, // 315: toolbus.v1.ToolEntryObject.once:type_name -> toolbus.v1.Once
+	229, // 316: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
+	463, // 317: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
+	462, // 318: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
+	125, // 319: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
+	464, // 320: toolbus.v1.ToolMatches.data:type_name -> toolbus.v1.ToolMatch
+	468, // 321: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
+	459, // 322: toolbus.v1.ToolPreview.visible_examples:type_name -> toolbus.v1.ToolExample
+	120, // 323: toolbus.v1.ToolSearchSettings.embeddings:type_name -> toolbus.v1.EmbeddingProgress
+	18,  // 324: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
+	475, // 325: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
+	476, // 326: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
+	493, // 327: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
+	471, // 328: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
+	125, // 329: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
+	474, // 330: toolbus.v1.Turn.effects:type_name -> toolbus.v1.TurnEffect
+	423, // 331: toolbus.v1.Turn.skipped_models:type_name -> toolbus.v1.SkippedModel
+	434, // 332: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	444, // 333: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
+	443, // 334: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	428, // 335: toolbus.v1.UploadFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
+	444, // 336: toolbus.v1.User.limits:type_name -> toolbus.v1.TenantLimits
+	444, // 337: toolbus.v1.UserDefaults.limits:type_name -> toolbus.v1.TenantLimits
+	491, // 338: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
+	15,  // 339: toolbus.v1.Workflow.created_by:type_name -> toolbus.v1.Author
+	337, // 340: toolbus.v1.Workflow.input_position:type_name -> toolbus.v1.Position
+	337, // 341: toolbus.v1.Workflow.output_position:type_name -> toolbus.v1.Position
+	492, // 342: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
+	327, // 343: toolbus.v1.WorkflowNode.wait:type_name -> toolbus.v1.NodeWait
+	337, // 344: toolbus.v1.WorkflowNode.position:type_name -> toolbus.v1.Position
+	18,  // 345: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
+	125, // 346: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
+	133, // 347: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
+	78,  // 348: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
+	135, // 349: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
+	137, // 350: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
+	244, // 351: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
+	242, // 352: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
+	343, // 353: toolbus.v1.ToolbusService.PublishAgent:input_type -> toolbus.v1.PublishAgentRequest
+	345, // 354: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
+	364, // 355: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
+	387, // 356: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
+	139, // 357: toolbus.v1.ToolbusService.GetAuditCsv:input_type -> toolbus.v1.GetAuditCsvRequest
+	248, // 358: toolbus.v1.ToolbusService.ListAudit:input_type -> toolbus.v1.ListAuditRequest
+	123, // 359: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
+	217, // 360: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
+	11,  // 361: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
+	21,  // 362: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
+	46,  // 363: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
+	141, // 364: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
+	250, // 365: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
+	352, // 366: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
+	360, // 367: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
+	431, // 368: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
+	385, // 369: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
+	235, // 370: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
+	252, // 371: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
+	37,  // 372: toolbus.v1.ToolbusService.ConfirmConnection:input_type -> toolbus.v1.ConfirmConnectionRequest
+	48,  // 373: toolbus.v1.ToolbusService.CreateConnectionLink:input_type -> toolbus.v1.CreateConnectionLinkRequest
+	80,  // 374: toolbus.v1.ToolbusService.DeleteConnection:input_type -> toolbus.v1.DeleteConnectionRequest
+	254, // 375: toolbus.v1.ToolbusService.ListConnections:input_type -> toolbus.v1.ListConnectionsRequest
+	389, // 376: toolbus.v1.ToolbusService.SaveConnection:input_type -> toolbus.v1.SaveConnectionRequest
+	82,  // 377: toolbus.v1.ToolbusService.DeleteConnector:input_type -> toolbus.v1.DeleteConnectorRequest
+	143, // 378: toolbus.v1.ToolbusService.GetConnector:input_type -> toolbus.v1.GetConnectorRequest
+	145, // 379: toolbus.v1.ToolbusService.GetConnectorVersion:input_type -> toolbus.v1.GetConnectorVersionRequest
+	258, // 380: toolbus.v1.ToolbusService.ListConnectors:input_type -> toolbus.v1.ListConnectorsRequest
+	256, // 381: toolbus.v1.ToolbusService.ListConnectorVersions:input_type -> toolbus.v1.ListConnectorVersionsRequest
+	366, // 382: toolbus.v1.ToolbusService.RestoreConnectorVersion:input_type -> toolbus.v1.RestoreConnectorVersionRequest
+	391, // 383: toolbus.v1.ToolbusService.SaveConnector:input_type -> toolbus.v1.SaveConnectorRequest
+	50,  // 384: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
+	52,  // 385: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
+	84,  // 386: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
+	129, // 387: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
+	131, // 388: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
+	147, // 389: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
+	238, // 390: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
+	260, // 391: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
+	86,  // 392: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
+	262, // 393: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
+	355, // 394: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
+	54,  // 395: toolbus.v1.ToolbusService.CreateFile:input_type -> toolbus.v1.CreateFileRequest
+	481, // 396: toolbus.v1.ToolbusService.UploadFile:input_type -> toolbus.v1.UploadFileRequest
+	88,  // 397: toolbus.v1.ToolbusService.DeleteFile:input_type -> toolbus.v1.DeleteFileRequest
+	151, // 398: toolbus.v1.ToolbusService.GetFile:input_type -> toolbus.v1.GetFileRequest
+	149, // 399: toolbus.v1.ToolbusService.GetFileContent:input_type -> toolbus.v1.GetFileContentRequest
+	115, // 400: toolbus.v1.ToolbusService.DownloadFile:input_type -> toolbus.v1.DownloadFileRequest
+	153, // 401: toolbus.v1.ToolbusService.GetFileUsage:input_type -> toolbus.v1.GetFileUsageRequest
+	264, // 402: toolbus.v1.ToolbusService.ListFiles:input_type -> toolbus.v1.ListFilesRequest
+	90,  // 403: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
+	155, // 404: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
+	266, // 405: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
+	219, // 406: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
+	222, // 407: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
+	347, // 408: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
+	225, // 409: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
+	157, // 410: toolbus.v1.ToolbusService.GetInsights:input_type -> toolbus.v1.GetInsightsRequest
+	56,  // 411: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
+	92,  // 412: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
+	268, // 413: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
+	7,   // 414: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
+	270, // 415: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
+	272, // 416: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
+	362, // 417: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
+	94,  // 418: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
+	159, // 419: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
+	161, // 420: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
+	276, // 421: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
+	274, // 422: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
+	368, // 423: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
+	393, // 424: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
+	163, // 425: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
+	278, // 426: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
+	357, // 427: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
+	96,  // 428: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
+	165, // 429: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
+	167, // 430: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
+	282, // 431: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
+	280, // 432: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
+	370, // 433: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
+	395, // 434: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
+	169, // 435: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
+	284, // 436: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
+	98,  // 437: toolbus.v1.ToolbusService.DeleteSchedule:input_type -> toolbus.v1.DeleteScheduleRequest
+	171, // 438: toolbus.v1.ToolbusService.GetSchedule:input_type -> toolbus.v1.GetScheduleRequest
+	173, // 439: toolbus.v1.ToolbusService.GetScheduleVersion:input_type -> toolbus.v1.GetScheduleVersionRequest
+	290, // 440: toolbus.v1.ToolbusService.ListSchedules:input_type -> toolbus.v1.ListSchedulesRequest
+	286, // 441: toolbus.v1.ToolbusService.ListScheduleRuns:input_type -> toolbus.v1.ListScheduleRunsRequest
+	288, // 442: toolbus.v1.ToolbusService.ListScheduleVersions:input_type -> toolbus.v1.ListScheduleVersionsRequest
+	338, // 443: toolbus.v1.ToolbusService.PreviewSchedule:input_type -> toolbus.v1.PreviewScheduleRequest
+	372, // 444: toolbus.v1.ToolbusService.RestoreScheduleVersion:input_type -> toolbus.v1.RestoreScheduleVersionRequest
+	397, // 445: toolbus.v1.ToolbusService.SaveSchedule:input_type -> toolbus.v1.SaveScheduleRequest
+	100, // 446: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
+	292, // 447: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
+	399, // 448: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
+	177, // 449: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
+	175, // 450: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
+	58,  // 451: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
+	102, // 452: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
+	179, // 453: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
+	294, // 454: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
+	477, // 455: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
+	23,  // 456: toolbus.v1.ToolbusService.CancelSuiteRun:input_type -> toolbus.v1.CancelSuiteRunRequest
+	60,  // 457: toolbus.v1.ToolbusService.CreateSuiteRun:input_type -> toolbus.v1.CreateSuiteRunRequest
+	183, // 458: toolbus.v1.ToolbusService.GetSuiteRun:input_type -> toolbus.v1.GetSuiteRunRequest
+	296, // 459: toolbus.v1.ToolbusService.ListSuiteRuns:input_type -> toolbus.v1.ListSuiteRunsRequest
+	2,   // 460: toolbus.v1.ToolbusService.AddSuiteCase:input_type -> toolbus.v1.AddSuiteCaseRequest
+	104, // 461: toolbus.v1.ToolbusService.DeleteSuite:input_type -> toolbus.v1.DeleteSuiteRequest
+	181, // 462: toolbus.v1.ToolbusService.GetSuite:input_type -> toolbus.v1.GetSuiteRequest
+	185, // 463: toolbus.v1.ToolbusService.GetSuiteVersion:input_type -> toolbus.v1.GetSuiteVersionRequest
+	300, // 464: toolbus.v1.ToolbusService.ListSuites:input_type -> toolbus.v1.ListSuitesRequest
+	298, // 465: toolbus.v1.ToolbusService.ListSuiteVersions:input_type -> toolbus.v1.ListSuiteVersionsRequest
+	374, // 466: toolbus.v1.ToolbusService.RestoreSuiteVersion:input_type -> toolbus.v1.RestoreSuiteVersionRequest
+	401, // 467: toolbus.v1.ToolbusService.SaveSuite:input_type -> toolbus.v1.SaveSuiteRequest
+	64,  // 468: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
+	62,  // 469: toolbus.v1.ToolbusService.CreateTenantKey:input_type -> toolbus.v1.CreateTenantKeyRequest
+	106, // 470: toolbus.v1.ToolbusService.DeleteTenant:input_type -> toolbus.v1.DeleteTenantRequest
+	187, // 471: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
+	191, // 472: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
+	189, // 473: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
+	193, // 474: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
+	302, // 475: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
+	479, // 476: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
+	66,  // 477: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
+	68,  // 478: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
+	197, // 479: toolbus.v1.ToolbusService.GetToolSearchSettings:input_type -> toolbus.v1.GetToolSearchSettingsRequest
+	419, // 480: toolbus.v1.ToolbusService.SearchTools:input_type -> toolbus.v1.SearchToolsRequest
+	408, // 481: toolbus.v1.ToolbusService.SaveToolSearchSettings:input_type -> toolbus.v1.SaveToolSearchSettingsRequest
+	108, // 482: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
+	195, // 483: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
+	199, // 484: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
+	306, // 485: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
+	304, // 486: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
+	349, // 487: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
+	376, // 488: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
+	403, // 489: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
+	25,  // 490: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
+	71,  // 491: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
+	429, // 492: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
+	201, // 493: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
+	308, // 494: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
+	246, // 495: toolbus.v1.ToolbusService.ListAllTurns:input_type -> toolbus.v1.ListAllTurnsRequest
+	205, // 496: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
+	203, // 497: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
+	207, // 498: toolbus.v1.ToolbusService.GetUserDefaults:input_type -> toolbus.v1.GetUserDefaultsRequest
+	410, // 499: toolbus.v1.ToolbusService.SaveUserDefaults:input_type -> toolbus.v1.SaveUserDefaultsRequest
+	110, // 500: toolbus.v1.ToolbusService.DeleteUser:input_type -> toolbus.v1.DeleteUserRequest
+	209, // 501: toolbus.v1.ToolbusService.GetUser:input_type -> toolbus.v1.GetUserRequest
+	310, // 502: toolbus.v1.ToolbusService.ListUsers:input_type -> toolbus.v1.ListUsersRequest
+	412, // 503: toolbus.v1.ToolbusService.SaveUser:input_type -> toolbus.v1.SaveUserRequest
+	440, // 504: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
+	27,  // 505: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
+	73,  // 506: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
+	213, // 507: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
+	314, // 508: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
+	312, // 509: toolbus.v1.ToolbusService.ListWorkflowRunItems:input_type -> toolbus.v1.ListWorkflowRunItemsRequest
+	381, // 510: toolbus.v1.ToolbusService.ResumeWorkflowRun:input_type -> toolbus.v1.ResumeWorkflowRunRequest
+	112, // 511: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
+	211, // 512: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
+	215, // 513: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
+	318, // 514: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
+	316, // 515: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
+	378, // 516: toolbus.v1.ToolbusService.RestoreWorkflowVersion:input_type -> toolbus.v1.RestoreWorkflowVersionRequest
+	414, // 517: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
+	445, // 518: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
+	134, // 519: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
+	79,  // 520: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
+	136, // 521: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
+	138, // 522: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
+	245, // 523: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
+	243, // 524: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
+	344, // 525: toolbus.v1.ToolbusService.PublishAgent:output_type -> toolbus.v1.PublishAgentResponse
+	346, // 526: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
+	365, // 527: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
+	388, // 528: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
+	140, // 529: toolbus.v1.ToolbusService.GetAuditCsv:output_type -> toolbus.v1.GetAuditCsvResponse
+	249, // 530: toolbus.v1.ToolbusService.ListAudit:output_type -> toolbus.v1.ListAuditResponse
+	124, // 531: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
+	218, // 532: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
+	12,  // 533: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
+	22,  // 534: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
+	47,  // 535: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
+	142, // 536: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
+	251, // 537: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
+	353, // 538: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
+	361, // 539: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
+	433, // 540: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
+	386, // 541: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
+	236, // 542: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
+	253, // 543: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
+	38,  // 544: toolbus.v1.ToolbusService.ConfirmConnection:output_type -> toolbus.v1.ConfirmConnectionResponse
+	49,  // 545: toolbus.v1.ToolbusService.CreateConnectionLink:output_type -> toolbus.v1.CreateConnectionLinkResponse
+	81,  // 546: toolbus.v1.ToolbusService.DeleteConnection:output_type -> toolbus.v1.DeleteConnectionResponse
+	255, // 547: toolbus.v1.ToolbusService.ListConnections:output_type -> toolbus.v1.ListConnectionsResponse
+	390, // 548: toolbus.v1.ToolbusService.SaveConnection:output_type -> toolbus.v1.SaveConnectionResponse
+	83,  // 549: toolbus.v1.ToolbusService.DeleteConnector:output_type -> toolbus.v1.DeleteConnectorResponse
+	144, // 550: toolbus.v1.ToolbusService.GetConnector:output_type -> toolbus.v1.GetConnectorResponse
+	146, // 551: toolbus.v1.ToolbusService.GetConnectorVersion:output_type -> toolbus.v1.GetConnectorVersionResponse
+	259, // 552: toolbus.v1.ToolbusService.ListConnectors:output_type -> toolbus.v1.ListConnectorsResponse
+	257, // 553: toolbus.v1.ToolbusService.ListConnectorVersions:output_type -> toolbus.v1.ListConnectorVersionsResponse
+	367, // 554: toolbus.v1.ToolbusService.RestoreConnectorVersion:output_type -> toolbus.v1.RestoreConnectorVersionResponse
+	392, // 555: toolbus.v1.ToolbusService.SaveConnector:output_type -> toolbus.v1.SaveConnectorResponse
+	51,  // 556: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
+	53,  // 557: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
+	85,  // 558: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
+	130, // 559: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
+	132, // 560: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
+	148, // 561: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
+	239, // 562: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
+	261, // 563: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
+	87,  // 564: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
+	263, // 565: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
+	356, // 566: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
+	55,  // 567: toolbus.v1.ToolbusService.CreateFile:output_type -> toolbus.v1.CreateFileResponse
+	482, // 568: toolbus.v1.ToolbusService.UploadFile:output_type -> toolbus.v1.UploadFileResponse
+	89,  // 569: toolbus.v1.ToolbusService.DeleteFile:output_type -> toolbus.v1.DeleteFileResponse
+	152, // 570: toolbus.v1.ToolbusService.GetFile:output_type -> toolbus.v1.GetFileResponse
+	150, // 571: toolbus.v1.ToolbusService.GetFileContent:output_type -> toolbus.v1.GetFileContentResponse
+	116, // 572: toolbus.v1.ToolbusService.DownloadFile:output_type -> toolbus.v1.DownloadFileResponse
+	154, // 573: toolbus.v1.ToolbusService.GetFileUsage:output_type -> toolbus.v1.GetFileUsageResponse
+	265, // 574: toolbus.v1.ToolbusService.ListFiles:output_type -> toolbus.v1.ListFilesResponse
+	91,  // 575: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
+	156, // 576: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
+	267, // 577: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
+	220, // 578: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
+	223, // 579: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
+	348, // 580: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
+	226, // 581: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
+	158, // 582: toolbus.v1.ToolbusService.GetInsights:output_type -> toolbus.v1.GetInsightsResponse
+	57,  // 583: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
+	93,  // 584: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
+	269, // 585: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
+	8,   // 586: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
+	271, // 587: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
+	273, // 588: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
+	363, // 589: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
+	95,  // 590: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
+	160, // 591: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
+	162, // 592: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
+	277, // 593: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
+	275, // 594: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
+	369, // 595: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
+	394, // 596: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
+	164, // 597: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
+	279, // 598: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
+	358, // 599: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
+	97,  // 600: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
+	166, // 601: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
+	168, // 602: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
+	283, // 603: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
+	281, // 604: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
+	371, // 605: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
+	396, // 606: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
+	170, // 607: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
+	285, // 608: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
+	99,  // 609: toolbus.v1.ToolbusService.DeleteSchedule:output_type -> toolbus.v1.DeleteScheduleResponse
+	172, // 610: toolbus.v1.ToolbusService.GetSchedule:output_type -> toolbus.v1.GetScheduleResponse
+	174, // 611: toolbus.v1.ToolbusService.GetScheduleVersion:output_type -> toolbus.v1.GetScheduleVersionResponse
+	291, // 612: toolbus.v1.ToolbusService.ListSchedules:output_type -> toolbus.v1.ListSchedulesResponse
+	287, // 613: toolbus.v1.ToolbusService.ListScheduleRuns:output_type -> toolbus.v1.ListScheduleRunsResponse
+	289, // 614: toolbus.v1.ToolbusService.ListScheduleVersions:output_type -> toolbus.v1.ListScheduleVersionsResponse
+	339, // 615: toolbus.v1.ToolbusService.PreviewSchedule:output_type -> toolbus.v1.PreviewScheduleResponse
+	373, // 616: toolbus.v1.ToolbusService.RestoreScheduleVersion:output_type -> toolbus.v1.RestoreScheduleVersionResponse
+	398, // 617: toolbus.v1.ToolbusService.SaveSchedule:output_type -> toolbus.v1.SaveScheduleResponse
+	101, // 618: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
+	293, // 619: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
+	400, // 620: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
+	178, // 621: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
+	176, // 622: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
+	59,  // 623: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
+	103, // 624: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
+	180, // 625: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
+	295, // 626: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
+	478, // 627: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
+	24,  // 628: toolbus.v1.ToolbusService.CancelSuiteRun:output_type -> toolbus.v1.CancelSuiteRunResponse
+	61,  // 629: toolbus.v1.ToolbusService.CreateSuiteRun:output_type -> toolbus.v1.CreateSuiteRunResponse
+	184, // 630: toolbus.v1.ToolbusService.GetSuiteRun:output_type -> toolbus.v1.GetSuiteRunResponse
+	297, // 631: toolbus.v1.ToolbusService.ListSuiteRuns:output_type -> toolbus.v1.ListSuiteRunsResponse
+	3,   // 632: toolbus.v1.ToolbusService.AddSuiteCase:output_type -> toolbus.v1.AddSuiteCaseResponse
+	105, // 633: toolbus.v1.ToolbusService.DeleteSuite:output_type -> toolbus.v1.DeleteSuiteResponse
+	182, // 634: toolbus.v1.ToolbusService.GetSuite:output_type -> toolbus.v1.GetSuiteResponse
+	186, // 635: toolbus.v1.ToolbusService.GetSuiteVersion:output_type -> toolbus.v1.GetSuiteVersionResponse
+	301, // 636: toolbus.v1.ToolbusService.ListSuites:output_type -> toolbus.v1.ListSuitesResponse
+	299, // 637: toolbus.v1.ToolbusService.ListSuiteVersions:output_type -> toolbus.v1.ListSuiteVersionsResponse
+	375, // 638: toolbus.v1.ToolbusService.RestoreSuiteVersion:output_type -> toolbus.v1.RestoreSuiteVersionResponse
+	402, // 639: toolbus.v1.ToolbusService.SaveSuite:output_type -> toolbus.v1.SaveSuiteResponse
+	65,  // 640: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
+	63,  // 641: toolbus.v1.ToolbusService.CreateTenantKey:output_type -> toolbus.v1.CreateTenantKeyResponse
+	107, // 642: toolbus.v1.ToolbusService.DeleteTenant:output_type -> toolbus.v1.DeleteTenantResponse
+	188, // 643: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
+	192, // 644: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
+	190, // 645: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
+	194, // 646: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
+	303, // 647: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
+	480, // 648: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
+	67,  // 649: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
+	70,  // 650: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
+	198, // 651: toolbus.v1.ToolbusService.GetToolSearchSettings:output_type -> toolbus.v1.GetToolSearchSettingsResponse
+	420, // 652: toolbus.v1.ToolbusService.SearchTools:output_type -> toolbus.v1.SearchToolsResponse
+	409, // 653: toolbus.v1.ToolbusService.SaveToolSearchSettings:output_type -> toolbus.v1.SaveToolSearchSettingsResponse
+	109, // 654: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
+	196, // 655: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
+	200, // 656: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
+	307, // 657: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
+	305, // 658: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
+	350, // 659: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
+	377, // 660: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
+	407, // 661: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
+	26,  // 662: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
+	72,  // 663: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
+	430, // 664: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
+	202, // 665: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
+	309, // 666: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
+	247, // 667: toolbus.v1.ToolbusService.ListAllTurns:output_type -> toolbus.v1.ListAllTurnsResponse
+	206, // 668: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
+	204, // 669: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
+	208, // 670: toolbus.v1.ToolbusService.GetUserDefaults:output_type -> toolbus.v1.GetUserDefaultsResponse
+	411, // 671: toolbus.v1.ToolbusService.SaveUserDefaults:output_type -> toolbus.v1.SaveUserDefaultsResponse
+	111, // 672: toolbus.v1.ToolbusService.DeleteUser:output_type -> toolbus.v1.DeleteUserResponse
+	210, // 673: toolbus.v1.ToolbusService.GetUser:output_type -> toolbus.v1.GetUserResponse
+	311, // 674: toolbus.v1.ToolbusService.ListUsers:output_type -> toolbus.v1.ListUsersResponse
+	413, // 675: toolbus.v1.ToolbusService.SaveUser:output_type -> toolbus.v1.SaveUserResponse
+	441, // 676: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
+	28,  // 677: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
+	74,  // 678: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
+	214, // 679: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
+	315, // 680: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
+	313, // 681: toolbus.v1.ToolbusService.ListWorkflowRunItems:output_type -> toolbus.v1.ListWorkflowRunItemsResponse
+	382, // 682: toolbus.v1.ToolbusService.ResumeWorkflowRun:output_type -> toolbus.v1.ResumeWorkflowRunResponse
+	113, // 683: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
+	212, // 684: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
+	216, // 685: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
+	319, // 686: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
+	317, // 687: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
+	379, // 688: toolbus.v1.ToolbusService.RestoreWorkflowVersion:output_type -> toolbus.v1.RestoreWorkflowVersionResponse
+	415, // 689: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
+	446, // 690: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
+	519, // [519:691] is the sub-list for method output_type
+	347, // [347:519] is the sub-list for method input_type
+	347, // [347:347] is the sub-list for extension type_name
+	347, // [347:347] is the sub-list for extension extendee
+	0,   // [0:347] is the sub-list for field type_name
 }
 
 func init() { file_toolbus_v1_toolbus_proto_init() }
@@ -34281,52 +36401,46 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[75].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[76].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[77].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[113].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[117].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[118].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[115].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[119].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[125].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[126].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[120].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[121].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[127].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[133].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[137].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[147].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[151].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[155].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[187].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[188].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[197].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[198].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[199].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[211].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[213].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[216].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[128].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[129].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[135].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[139].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[149].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[153].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[157].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[193].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[194].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[203].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[204].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[205].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[217].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[219].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[221].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[222].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[223].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[224].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[226].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[225].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[227].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[228].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[229].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[231].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[230].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[232].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[236].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[234].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[235].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[237].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[238].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[239].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[240].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[241].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[242].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[243].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[244].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[245].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[246].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[247].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[248].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[249].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[250].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[251].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[252].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[253].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[254].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[255].OneofWrappers = []any{}
@@ -34380,81 +36494,103 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[303].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[304].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[305].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[306].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[307].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[308].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[309].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[310].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[311].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[312].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[313].OneofWrappers = []any{
-		(*Once_Flag)(nil),
-		(*Once_Object)(nil),
-	}
+	file_toolbus_v1_toolbus_proto_msgTypes[313].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[314].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[315].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[316].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[317].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[318].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[321].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[319].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[320].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[322].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[324].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[325].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[326].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[327].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[328].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[333].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[329].OneofWrappers = []any{
+		(*Once_Flag)(nil),
+		(*Once_Object)(nil),
+	}
+	file_toolbus_v1_toolbus_proto_msgTypes[330].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[331].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[332].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[334].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[338].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[340].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[341].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[347].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[352].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[359].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[360].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[362].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[364].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[366].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[370].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[372].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[376].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[378].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[379].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[381].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[383].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[385].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[387].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[389].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[391].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[396].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[400].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[393].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[395].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[397].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[401].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[403].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[404].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[406].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[407].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[408].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[409].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[410].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[411].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[414].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[415].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[416].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[417].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[420].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[421].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[422].OneofWrappers = []any{
-		(*ToolChoice_Text)(nil),
-		(*ToolChoice_Object)(nil),
-	}
-	file_toolbus_v1_toolbus_proto_msgTypes[429].OneofWrappers = []any{
-		(*ToolEntry_Text)(nil),
-		(*ToolEntry_Object)(nil),
-	}
-	file_toolbus_v1_toolbus_proto_msgTypes[430].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[419].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[424].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[428].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[429].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[434].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[435].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[436].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[437].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[438].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[439].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[441].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[442].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[443].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[444].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[445].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[448].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[449].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[453].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[456].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[457].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[450].OneofWrappers = []any{
+		(*ToolChoice_Text)(nil),
+		(*ToolChoice_Object)(nil),
+	}
+	file_toolbus_v1_toolbus_proto_msgTypes[457].OneofWrappers = []any{
+		(*ToolEntry_Text)(nil),
+		(*ToolEntry_Object)(nil),
+	}
 	file_toolbus_v1_toolbus_proto_msgTypes[458].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[460].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[462].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[466].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[467].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[469].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[470].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[473].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[476].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[477].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[481].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[484].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[485].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[486].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[488].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[490].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[491].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[493].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[494].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_toolbus_v1_toolbus_proto_rawDesc), len(file_toolbus_v1_toolbus_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   467,
+			NumMessages:   495,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

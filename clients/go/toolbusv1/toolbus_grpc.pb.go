@@ -112,6 +112,15 @@ const (
 	ToolbusService_SavePhoneLine_FullMethodName           = "/toolbus.v1.ToolbusService/SavePhoneLine"
 	ToolbusService_GetPlan_FullMethodName                 = "/toolbus.v1.ToolbusService/GetPlan"
 	ToolbusService_ListPlans_FullMethodName               = "/toolbus.v1.ToolbusService/ListPlans"
+	ToolbusService_DeleteSchedule_FullMethodName          = "/toolbus.v1.ToolbusService/DeleteSchedule"
+	ToolbusService_GetSchedule_FullMethodName             = "/toolbus.v1.ToolbusService/GetSchedule"
+	ToolbusService_GetScheduleVersion_FullMethodName      = "/toolbus.v1.ToolbusService/GetScheduleVersion"
+	ToolbusService_ListSchedules_FullMethodName           = "/toolbus.v1.ToolbusService/ListSchedules"
+	ToolbusService_ListScheduleRuns_FullMethodName        = "/toolbus.v1.ToolbusService/ListScheduleRuns"
+	ToolbusService_ListScheduleVersions_FullMethodName    = "/toolbus.v1.ToolbusService/ListScheduleVersions"
+	ToolbusService_PreviewSchedule_FullMethodName         = "/toolbus.v1.ToolbusService/PreviewSchedule"
+	ToolbusService_RestoreScheduleVersion_FullMethodName  = "/toolbus.v1.ToolbusService/RestoreScheduleVersion"
+	ToolbusService_SaveSchedule_FullMethodName            = "/toolbus.v1.ToolbusService/SaveSchedule"
 	ToolbusService_DeleteSecret_FullMethodName            = "/toolbus.v1.ToolbusService/DeleteSecret"
 	ToolbusService_ListSecrets_FullMethodName             = "/toolbus.v1.ToolbusService/ListSecrets"
 	ToolbusService_SaveSecret_FullMethodName              = "/toolbus.v1.ToolbusService/SaveSecret"
@@ -175,6 +184,8 @@ const (
 	ToolbusService_CreateWorkflowRun_FullMethodName       = "/toolbus.v1.ToolbusService/CreateWorkflowRun"
 	ToolbusService_GetWorkflowRun_FullMethodName          = "/toolbus.v1.ToolbusService/GetWorkflowRun"
 	ToolbusService_ListWorkflowRuns_FullMethodName        = "/toolbus.v1.ToolbusService/ListWorkflowRuns"
+	ToolbusService_ListWorkflowRunItems_FullMethodName    = "/toolbus.v1.ToolbusService/ListWorkflowRunItems"
+	ToolbusService_ResumeWorkflowRun_FullMethodName       = "/toolbus.v1.ToolbusService/ResumeWorkflowRun"
 	ToolbusService_DeleteWorkflow_FullMethodName          = "/toolbus.v1.ToolbusService/DeleteWorkflow"
 	ToolbusService_GetWorkflow_FullMethodName             = "/toolbus.v1.ToolbusService/GetWorkflow"
 	ToolbusService_GetWorkflowVersion_FullMethodName      = "/toolbus.v1.ToolbusService/GetWorkflowVersion"
@@ -371,6 +382,24 @@ type ToolbusServiceClient interface {
 	GetPlan(ctx context.Context, in *GetPlanRequest, opts ...grpc.CallOption) (*GetPlanResponse, error)
 	// List the configured plans, and retired ones that still have tenants
 	ListPlans(ctx context.Context, in *ListPlansRequest, opts ...grpc.CallOption) (*ListPlansResponse, error)
+	// Delete the schedule, unless something uses it
+	DeleteSchedule(ctx context.Context, in *DeleteScheduleRequest, opts ...grpc.CallOption) (*DeleteScheduleResponse, error)
+	// Read the schedule's newest version
+	GetSchedule(ctx context.Context, in *GetScheduleRequest, opts ...grpc.CallOption) (*GetScheduleResponse, error)
+	// Read one version of the schedule
+	GetScheduleVersion(ctx context.Context, in *GetScheduleVersionRequest, opts ...grpc.CallOption) (*GetScheduleVersionResponse, error)
+	// List schedules by name
+	ListSchedules(ctx context.Context, in *ListSchedulesRequest, opts ...grpc.CallOption) (*ListSchedulesResponse, error)
+	// List what became of a schedule's recent due times, newest first
+	ListScheduleRuns(ctx context.Context, in *ListScheduleRunsRequest, opts ...grpc.CallOption) (*ListScheduleRunsResponse, error)
+	// List the schedule's versions, newest first
+	ListScheduleVersions(ctx context.Context, in *ListScheduleVersionsRequest, opts ...grpc.CallOption) (*ListScheduleVersionsResponse, error)
+	// Give a cron expression in words, with its next times
+	PreviewSchedule(ctx context.Context, in *PreviewScheduleRequest, opts ...grpc.CallOption) (*PreviewScheduleResponse, error)
+	// Save an earlier version of the schedule again, with its stored credentials
+	RestoreScheduleVersion(ctx context.Context, in *RestoreScheduleVersionRequest, opts ...grpc.CallOption) (*RestoreScheduleVersionResponse, error)
+	// Save the schedule. A changed body makes a new version
+	SaveSchedule(ctx context.Context, in *SaveScheduleRequest, opts ...grpc.CallOption) (*SaveScheduleResponse, error)
 	// Delete a secret that nothing uses
 	DeleteSecret(ctx context.Context, in *DeleteSecretRequest, opts ...grpc.CallOption) (*DeleteSecretResponse, error)
 	// List the names of secrets
@@ -497,6 +526,10 @@ type ToolbusServiceClient interface {
 	GetWorkflowRun(ctx context.Context, in *GetWorkflowRunRequest, opts ...grpc.CallOption) (*GetWorkflowRunResponse, error)
 	// List runs, newest first
 	ListWorkflowRuns(ctx context.Context, in *ListWorkflowRunsRequest, opts ...grpc.CallOption) (*ListWorkflowRunsResponse, error)
+	// List the items of a run's loop, in order
+	ListWorkflowRunItems(ctx context.Context, in *ListWorkflowRunItemsRequest, opts ...grpc.CallOption) (*ListWorkflowRunItemsResponse, error)
+	// Make a new run from a failed or unknown one, without what has succeeded. A repeat gives that same run
+	ResumeWorkflowRun(ctx context.Context, in *ResumeWorkflowRunRequest, opts ...grpc.CallOption) (*ResumeWorkflowRunResponse, error)
 	// Delete the workflow, unless something uses it
 	DeleteWorkflow(ctx context.Context, in *DeleteWorkflowRequest, opts ...grpc.CallOption) (*DeleteWorkflowResponse, error)
 	// Read the workflow's newest version
@@ -1444,6 +1477,96 @@ func (c *toolbusServiceClient) ListPlans(ctx context.Context, in *ListPlansReque
 	return out, nil
 }
 
+func (c *toolbusServiceClient) DeleteSchedule(ctx context.Context, in *DeleteScheduleRequest, opts ...grpc.CallOption) (*DeleteScheduleResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeleteScheduleResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_DeleteSchedule_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) GetSchedule(ctx context.Context, in *GetScheduleRequest, opts ...grpc.CallOption) (*GetScheduleResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetScheduleResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_GetSchedule_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) GetScheduleVersion(ctx context.Context, in *GetScheduleVersionRequest, opts ...grpc.CallOption) (*GetScheduleVersionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetScheduleVersionResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_GetScheduleVersion_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) ListSchedules(ctx context.Context, in *ListSchedulesRequest, opts ...grpc.CallOption) (*ListSchedulesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListSchedulesResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ListSchedules_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) ListScheduleRuns(ctx context.Context, in *ListScheduleRunsRequest, opts ...grpc.CallOption) (*ListScheduleRunsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListScheduleRunsResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ListScheduleRuns_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) ListScheduleVersions(ctx context.Context, in *ListScheduleVersionsRequest, opts ...grpc.CallOption) (*ListScheduleVersionsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListScheduleVersionsResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ListScheduleVersions_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) PreviewSchedule(ctx context.Context, in *PreviewScheduleRequest, opts ...grpc.CallOption) (*PreviewScheduleResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PreviewScheduleResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_PreviewSchedule_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) RestoreScheduleVersion(ctx context.Context, in *RestoreScheduleVersionRequest, opts ...grpc.CallOption) (*RestoreScheduleVersionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RestoreScheduleVersionResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_RestoreScheduleVersion_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) SaveSchedule(ctx context.Context, in *SaveScheduleRequest, opts ...grpc.CallOption) (*SaveScheduleResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SaveScheduleResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_SaveSchedule_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *toolbusServiceClient) DeleteSecret(ctx context.Context, in *DeleteSecretRequest, opts ...grpc.CallOption) (*DeleteSecretResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(DeleteSecretResponse)
@@ -2092,6 +2215,26 @@ func (c *toolbusServiceClient) ListWorkflowRuns(ctx context.Context, in *ListWor
 	return out, nil
 }
 
+func (c *toolbusServiceClient) ListWorkflowRunItems(ctx context.Context, in *ListWorkflowRunItemsRequest, opts ...grpc.CallOption) (*ListWorkflowRunItemsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListWorkflowRunItemsResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ListWorkflowRunItems_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *toolbusServiceClient) ResumeWorkflowRun(ctx context.Context, in *ResumeWorkflowRunRequest, opts ...grpc.CallOption) (*ResumeWorkflowRunResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ResumeWorkflowRunResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ResumeWorkflowRun_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *toolbusServiceClient) DeleteWorkflow(ctx context.Context, in *DeleteWorkflowRequest, opts ...grpc.CallOption) (*DeleteWorkflowResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(DeleteWorkflowResponse)
@@ -2358,6 +2501,24 @@ type ToolbusServiceServer interface {
 	GetPlan(context.Context, *GetPlanRequest) (*GetPlanResponse, error)
 	// List the configured plans, and retired ones that still have tenants
 	ListPlans(context.Context, *ListPlansRequest) (*ListPlansResponse, error)
+	// Delete the schedule, unless something uses it
+	DeleteSchedule(context.Context, *DeleteScheduleRequest) (*DeleteScheduleResponse, error)
+	// Read the schedule's newest version
+	GetSchedule(context.Context, *GetScheduleRequest) (*GetScheduleResponse, error)
+	// Read one version of the schedule
+	GetScheduleVersion(context.Context, *GetScheduleVersionRequest) (*GetScheduleVersionResponse, error)
+	// List schedules by name
+	ListSchedules(context.Context, *ListSchedulesRequest) (*ListSchedulesResponse, error)
+	// List what became of a schedule's recent due times, newest first
+	ListScheduleRuns(context.Context, *ListScheduleRunsRequest) (*ListScheduleRunsResponse, error)
+	// List the schedule's versions, newest first
+	ListScheduleVersions(context.Context, *ListScheduleVersionsRequest) (*ListScheduleVersionsResponse, error)
+	// Give a cron expression in words, with its next times
+	PreviewSchedule(context.Context, *PreviewScheduleRequest) (*PreviewScheduleResponse, error)
+	// Save an earlier version of the schedule again, with its stored credentials
+	RestoreScheduleVersion(context.Context, *RestoreScheduleVersionRequest) (*RestoreScheduleVersionResponse, error)
+	// Save the schedule. A changed body makes a new version
+	SaveSchedule(context.Context, *SaveScheduleRequest) (*SaveScheduleResponse, error)
 	// Delete a secret that nothing uses
 	DeleteSecret(context.Context, *DeleteSecretRequest) (*DeleteSecretResponse, error)
 	// List the names of secrets
@@ -2484,6 +2645,10 @@ type ToolbusServiceServer interface {
 	GetWorkflowRun(context.Context, *GetWorkflowRunRequest) (*GetWorkflowRunResponse, error)
 	// List runs, newest first
 	ListWorkflowRuns(context.Context, *ListWorkflowRunsRequest) (*ListWorkflowRunsResponse, error)
+	// List the items of a run's loop, in order
+	ListWorkflowRunItems(context.Context, *ListWorkflowRunItemsRequest) (*ListWorkflowRunItemsResponse, error)
+	// Make a new run from a failed or unknown one, without what has succeeded. A repeat gives that same run
+	ResumeWorkflowRun(context.Context, *ResumeWorkflowRunRequest) (*ResumeWorkflowRunResponse, error)
 	// Delete the workflow, unless something uses it
 	DeleteWorkflow(context.Context, *DeleteWorkflowRequest) (*DeleteWorkflowResponse, error)
 	// Read the workflow's newest version
@@ -2780,6 +2945,33 @@ func (UnimplementedToolbusServiceServer) GetPlan(context.Context, *GetPlanReques
 func (UnimplementedToolbusServiceServer) ListPlans(context.Context, *ListPlansRequest) (*ListPlansResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListPlans not implemented")
 }
+func (UnimplementedToolbusServiceServer) DeleteSchedule(context.Context, *DeleteScheduleRequest) (*DeleteScheduleResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteSchedule not implemented")
+}
+func (UnimplementedToolbusServiceServer) GetSchedule(context.Context, *GetScheduleRequest) (*GetScheduleResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetSchedule not implemented")
+}
+func (UnimplementedToolbusServiceServer) GetScheduleVersion(context.Context, *GetScheduleVersionRequest) (*GetScheduleVersionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetScheduleVersion not implemented")
+}
+func (UnimplementedToolbusServiceServer) ListSchedules(context.Context, *ListSchedulesRequest) (*ListSchedulesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListSchedules not implemented")
+}
+func (UnimplementedToolbusServiceServer) ListScheduleRuns(context.Context, *ListScheduleRunsRequest) (*ListScheduleRunsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListScheduleRuns not implemented")
+}
+func (UnimplementedToolbusServiceServer) ListScheduleVersions(context.Context, *ListScheduleVersionsRequest) (*ListScheduleVersionsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListScheduleVersions not implemented")
+}
+func (UnimplementedToolbusServiceServer) PreviewSchedule(context.Context, *PreviewScheduleRequest) (*PreviewScheduleResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PreviewSchedule not implemented")
+}
+func (UnimplementedToolbusServiceServer) RestoreScheduleVersion(context.Context, *RestoreScheduleVersionRequest) (*RestoreScheduleVersionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RestoreScheduleVersion not implemented")
+}
+func (UnimplementedToolbusServiceServer) SaveSchedule(context.Context, *SaveScheduleRequest) (*SaveScheduleResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SaveSchedule not implemented")
+}
 func (UnimplementedToolbusServiceServer) DeleteSecret(context.Context, *DeleteSecretRequest) (*DeleteSecretResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteSecret not implemented")
 }
@@ -2968,6 +3160,12 @@ func (UnimplementedToolbusServiceServer) GetWorkflowRun(context.Context, *GetWor
 }
 func (UnimplementedToolbusServiceServer) ListWorkflowRuns(context.Context, *ListWorkflowRunsRequest) (*ListWorkflowRunsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListWorkflowRuns not implemented")
+}
+func (UnimplementedToolbusServiceServer) ListWorkflowRunItems(context.Context, *ListWorkflowRunItemsRequest) (*ListWorkflowRunItemsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListWorkflowRunItems not implemented")
+}
+func (UnimplementedToolbusServiceServer) ResumeWorkflowRun(context.Context, *ResumeWorkflowRunRequest) (*ResumeWorkflowRunResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ResumeWorkflowRun not implemented")
 }
 func (UnimplementedToolbusServiceServer) DeleteWorkflow(context.Context, *DeleteWorkflowRequest) (*DeleteWorkflowResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteWorkflow not implemented")
@@ -4609,6 +4807,168 @@ func _ToolbusService_ListPlans_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ToolbusService_DeleteSchedule_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteScheduleRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).DeleteSchedule(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_DeleteSchedule_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).DeleteSchedule(ctx, req.(*DeleteScheduleRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_GetSchedule_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetScheduleRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).GetSchedule(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_GetSchedule_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).GetSchedule(ctx, req.(*GetScheduleRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_GetScheduleVersion_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetScheduleVersionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).GetScheduleVersion(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_GetScheduleVersion_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).GetScheduleVersion(ctx, req.(*GetScheduleVersionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_ListSchedules_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListSchedulesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ListSchedules(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ListSchedules_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ListSchedules(ctx, req.(*ListSchedulesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_ListScheduleRuns_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListScheduleRunsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ListScheduleRuns(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ListScheduleRuns_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ListScheduleRuns(ctx, req.(*ListScheduleRunsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_ListScheduleVersions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListScheduleVersionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ListScheduleVersions(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ListScheduleVersions_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ListScheduleVersions(ctx, req.(*ListScheduleVersionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_PreviewSchedule_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PreviewScheduleRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).PreviewSchedule(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_PreviewSchedule_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).PreviewSchedule(ctx, req.(*PreviewScheduleRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_RestoreScheduleVersion_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RestoreScheduleVersionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).RestoreScheduleVersion(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_RestoreScheduleVersion_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).RestoreScheduleVersion(ctx, req.(*RestoreScheduleVersionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_SaveSchedule_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SaveScheduleRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).SaveSchedule(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_SaveSchedule_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).SaveSchedule(ctx, req.(*SaveScheduleRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _ToolbusService_DeleteSecret_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(DeleteSecretRequest)
 	if err := dec(in); err != nil {
@@ -5729,6 +6089,42 @@ func _ToolbusService_ListWorkflowRuns_Handler(srv interface{}, ctx context.Conte
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ToolbusService_ListWorkflowRunItems_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListWorkflowRunItemsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ListWorkflowRunItems(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ListWorkflowRunItems_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ListWorkflowRunItems(ctx, req.(*ListWorkflowRunItemsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ToolbusService_ResumeWorkflowRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResumeWorkflowRunRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ResumeWorkflowRun(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ResumeWorkflowRun_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ResumeWorkflowRun(ctx, req.(*ResumeWorkflowRunRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _ToolbusService_DeleteWorkflow_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(DeleteWorkflowRequest)
 	if err := dec(in); err != nil {
@@ -6229,6 +6625,42 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ToolbusService_ListPlans_Handler,
 		},
 		{
+			MethodName: "DeleteSchedule",
+			Handler:    _ToolbusService_DeleteSchedule_Handler,
+		},
+		{
+			MethodName: "GetSchedule",
+			Handler:    _ToolbusService_GetSchedule_Handler,
+		},
+		{
+			MethodName: "GetScheduleVersion",
+			Handler:    _ToolbusService_GetScheduleVersion_Handler,
+		},
+		{
+			MethodName: "ListSchedules",
+			Handler:    _ToolbusService_ListSchedules_Handler,
+		},
+		{
+			MethodName: "ListScheduleRuns",
+			Handler:    _ToolbusService_ListScheduleRuns_Handler,
+		},
+		{
+			MethodName: "ListScheduleVersions",
+			Handler:    _ToolbusService_ListScheduleVersions_Handler,
+		},
+		{
+			MethodName: "PreviewSchedule",
+			Handler:    _ToolbusService_PreviewSchedule_Handler,
+		},
+		{
+			MethodName: "RestoreScheduleVersion",
+			Handler:    _ToolbusService_RestoreScheduleVersion_Handler,
+		},
+		{
+			MethodName: "SaveSchedule",
+			Handler:    _ToolbusService_SaveSchedule_Handler,
+		},
+		{
 			MethodName: "DeleteSecret",
 			Handler:    _ToolbusService_DeleteSecret_Handler,
 		},
@@ -6471,6 +6903,14 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListWorkflowRuns",
 			Handler:    _ToolbusService_ListWorkflowRuns_Handler,
+		},
+		{
+			MethodName: "ListWorkflowRunItems",
+			Handler:    _ToolbusService_ListWorkflowRunItems_Handler,
+		},
+		{
+			MethodName: "ResumeWorkflowRun",
+			Handler:    _ToolbusService_ResumeWorkflowRun_Handler,
 		},
 		{
 			MethodName: "DeleteWorkflow",

@@ -37,6 +37,8 @@ export * from './api/notifications';
 export * from './api/phone-lines';
 export * from './api/plans';
 export * from './api/platforms';
+export * from './api/position';
+export * from './api/schedules';
 export * from './api/secrets';
 export * from './api/statements';
 export * from './api/subscriptions';

@@ -52,6 +52,10 @@ export const LIMITS = {
   statesPerAgent: 128,
   callsPerStep: 128,
   nodesPerWorkflow: 100,
+  itemsPerLoop: 10_000,
+  loopConcurrency: 128,
+  /** How long one `wait` node may last. */
+  waitMs: 366 * 86_400_000,
   /** All that the placeholders of one run insert. */
   runInsertsBytes: 8 * MIB,
   /** Workflows, agents and models that run inside one another. */

@@ -44,6 +44,7 @@ export const Bundle = Type.Object(
     workflows: Definitions,
     phone_lines: Definitions,
     suites: Definitions,
+    schedules: Definitions,
     imports: Type.Optional(
       Type.Array(AnyObject, {
         description:

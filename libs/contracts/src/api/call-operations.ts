@@ -73,7 +73,12 @@ export const RetryCall = defineOperation({
   access: ['run'],
   repeatable: true,
   params: ById,
-  body: Closed({ wait }),
+  body: Closed({
+    wait,
+    newest_version: Type.Optional(
+      Type.Boolean({ default: false, description: "Use the tool's newest version, not the one that failed" }),
+    ),
+  }),
   statuses: [200, 202],
 });
 

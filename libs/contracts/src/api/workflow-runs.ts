@@ -16,9 +16,9 @@ import {
 } from '../shapes';
 import { Call, Failure, pendingApprovalsOf, pendingConnectionsOf } from './calls';
 import { Turn, type TurnStatus } from './turns';
-import { NodeId, NodeProgress } from './workflows';
+import { NodeId, NodeProgress, NodeStatus, runDetails } from './workflows';
 
-export const RunStatus = Choice([
+export const RUN_STATUSES = [
   'running',
   'awaiting_approval',
   'awaiting_connection',
@@ -26,7 +26,8 @@ export const RunStatus = Choice([
   'failed',
   'unknown',
   'cancelled',
-]);
+] as const;
+export const RunStatus = Choice(RUN_STATUSES);
 export type RunStatus = Static<typeof RunStatus>;
 
 export const WorkflowRun = Type.Object(
@@ -47,12 +48,13 @@ export const WorkflowRun = Type.Object(
     trace_id: Type.String(),
     created_at: Timestamp,
     finished_at: Type.Optional(Timestamp),
+    ...runDetails,
   },
   { title: 'WorkflowRun' },
 );
 export type WorkflowRun = Static<typeof WorkflowRun>;
 
-const RUN_STATUSES: Record<TurnStatus, RunStatus> = {
+const STATUS_OF_TURN: Record<TurnStatus, RunStatus> = {
   queued: 'running',
   running: 'running',
   waiting: 'awaiting_approval',
@@ -65,7 +67,7 @@ const RUN_STATUSES: Record<TurnStatus, RunStatus> = {
 export function runStatusOf({ status, calls }: Turn): RunStatus {
   if (status === 'waiting' && awaitsOnlyConnections(calls)) return 'awaiting_connection';
   const hasStopped = status === 'failed' || status === 'cancelled';
-  return hasStopped && calls.some((call) => call.status === 'unknown') ? 'unknown' : RUN_STATUSES[status];
+  return hasStopped && calls.some((call) => call.status === 'unknown') ? 'unknown' : STATUS_OF_TURN[status];
 }
 
 function awaitsOnlyConnections(calls: Call[]): boolean {
@@ -147,7 +149,7 @@ export const ListWorkflowRuns = defineOperation({
   path: '/v1/workflow-runs',
   owner: 'orchestrator',
   access: ['read'],
-  query: Closed({ ...pageQuery, user: Type.Optional(UserId) }),
+  query: Closed({ ...pageQuery, user: Type.Optional(UserId), workflow: Type.Optional(Name) }),
   response: Page(WorkflowRun),
 });
 
@@ -160,4 +162,40 @@ export const CancelWorkflowRun = defineOperation({
   access: ['run'],
   params: ById,
   response: WorkflowRun,
+});
+
+export const ResumeWorkflowRun = defineOperation({
+  ...starting,
+  id: 'workflow_runs.resume',
+  summary:
+    'Make a new run from a failed or unknown one, without what has succeeded. A repeat gives that same run',
+  path: '/v1/workflow-runs/{id}/resume',
+  params: ById,
+  body: Closed({ wait: runFields.wait }),
+});
+
+export const LoopItem = Type.Object(
+  {
+    index: Type.Integer(),
+    item: AnyJson,
+    status: NodeStatus,
+    output: AnyJson,
+    call_id: Type.Optional(Id),
+    error: Type.Optional(Failure),
+    reused: NodeProgress.properties.reused,
+  },
+  { title: 'LoopItem' },
+);
+export type LoopItem = Static<typeof LoopItem>;
+
+export const ListLoopItems = defineOperation({
+  id: 'workflow_runs.list_items',
+  summary: "List the items of a run's loop, in order",
+  method: 'GET',
+  path: '/v1/workflow-runs/{id}/nodes/{node}/items',
+  owner: 'orchestrator',
+  access: ['read'],
+  params: Closed({ id: Id, node: NodeId }),
+  query: Closed({ ...pageQuery, status: Type.Optional(NodeStatus) }),
+  response: Page(LoopItem),
 });
