@@ -1,14 +1,8 @@
 export { fillStrictJson, fillStrictText, fillText, fillWith, InsertBudget, MissingVariable } from './fill';
+export { needsOf, parseWaitMs, parseWaitUntil, readsItem, templatesOf } from './nodes';
 export { isOutputPath, parsePath, valueAt, EVERY_ITEM, type PathStep } from './paths';
 export { hasMorePlaceholdersThan, placeholderFault } from './placeholder';
-export {
-  connectionNamesIn,
-  needsOf,
-  nodeIdsIn,
-  placeholdersIn,
-  secretNamesIn,
-  solePlaceholder,
-} from './placeholder';
+export { connectionNamesIn, nodeIdsIn, placeholdersIn, secretNamesIn, solePlaceholder } from './placeholder';
 export { encodedForms, HIDDEN, maskingEditor, maskText, SearchableJson } from './masking';
 export { REDACTED, redactor, type Redactor } from './masking';
 export { basicAuthSecrets, MIN_SECRET_CHARS } from './secret-parts';

@@ -1,4 +1,3 @@
-import type { WorkflowNode } from '#contracts';
 import { isJsonObject, isLazy, type Json, stringifyJson } from '#json';
 
 const KEY = String.raw`[\p{L}\p{M}\p{N}_$@-]+`;
@@ -54,11 +53,6 @@ export function connectionNamesIn(template: Json): string[] {
 /** The ids in the template's `{nodes.<id>}` placeholders. */
 export function nodeIdsIn(template: Json): string[] {
   return placeholdersIn(template).flatMap((path) => /^nodes\.([^.[]+)/.exec(path)?.[1] ?? []);
-}
-
-/** The nodes that a workflow's node waits for: those that it names, and those that it lists. */
-export function needsOf({ arguments: args = {}, prompt = '', when, needs = [] }: WorkflowNode): string[] {
-  return [...new Set([...nodeIdsIn([args, prompt, when?.value ?? null]), ...needs])];
 }
 
 const ROOT = '(?:secrets|connections|vars|input|system|nodes)';

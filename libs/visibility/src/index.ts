@@ -5,6 +5,7 @@ export {
   type UserView,
   userViewOf,
 } from './call-result/call-views';
+export { itemScope, loopItems } from './loop-items';
 export * from './restricted';
 export { mergeUses, variablePathsIn, variablesReadBy, variableUsesOf } from './variable-uses';
 export * from './variables';

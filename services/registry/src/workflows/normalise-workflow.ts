@@ -1,8 +1,9 @@
 import { invalidField, type Workflow, type WorkflowInput, type WorkflowNode } from '#contracts';
 import { needsOf, nodeIdsIn } from '#placeholders';
-import { normaliseParameters, normaliseSchema } from '#schema';
+import { normaliseParameters } from '#schema';
 import type { BodyOf } from '../definitions/definition-kind';
-import { checkNoSecrets, checkPlaceholders, choicesOf } from '../definitions/field-checks';
+import { checkNoSecrets, choicesOf } from '../definitions/field-checks';
+import { normaliseNode } from './normalise-node';
 
 export type WorkflowBody = BodyOf<Workflow>;
 
@@ -18,28 +19,6 @@ export function normaliseWorkflow({
   checkNoCycle(nodes);
   checkNoSecrets(given.output, 'output');
   return { ...given, parameters: normaliseParameters(given.parameters, 'parameters'), nodes };
-}
-
-function normaliseNode(node: WorkflowNode, field: string): WorkflowNode {
-  if ([node.tool, node.model, node.agent].filter(Boolean).length !== 1) {
-    throw invalidField(field, 'must have exactly one of tool, model and agent');
-  }
-  if (node.tool && node.prompt)
-    throw invalidField(`${field}.prompt`, 'is for a model or an agent; a tool takes arguments');
-  if (!node.tool && node.arguments)
-    throw invalidField(`${field}.arguments`, 'are for a tool; a model or an agent takes a prompt');
-  if (!node.tool && !node.prompt)
-    throw invalidField(`${field}.prompt`, 'is required for a model or an agent');
-  if (node.tool && node.output_schema)
-    throw invalidField(`${field}.output_schema`, 'is for a model or an agent; a tool has outputs.schema');
-  checkNoSecrets(node, field);
-  checkPlaceholders(node.arguments, `${field}.arguments`);
-  const { when, output_schema } = node;
-  return {
-    ...node,
-    ...(when && { when: { ...when, matches: normaliseSchema(when.matches, `${field}.when.matches`) } }),
-    ...(output_schema && { output_schema: normaliseSchema(output_schema, `${field}.output_schema`) }),
-  };
 }
 
 function checkReferences({ nodes, output = null }: Pick<WorkflowBody, 'nodes' | 'output'>): void {
