@@ -18,6 +18,7 @@ export { formatDay, type Unit, UNITS } from './format';
 export { CodeBlock, JsonView } from './json-view';
 export { KeyValueEditor, type Pair } from './key-value-editor';
 export { Menu, type MenuItem } from './menu';
+export { NavToggle } from './nav-toggle';
 export { Page } from './page';
 export { RankedList } from './ranked-list';
 export { RelativeTime } from './relative-time';

@@ -51,8 +51,8 @@ export function Table<Row>({
               className={rowLink && 'linked'}
               onClick={(event) => rowLink && isOnRowItself(event) && void navigate(rowLink(row))}
             >
-              {columns.map(({ header, align, cell }, index) => (
-                <td key={header} style={{ textAlign: align }}>
+              {columns.map(({ header, hideHeader, align, cell }, index) => (
+                <td key={header} data-label={hideHeader ? undefined : header} data-align={align}>
                   {rowLink && index === 0 ? (
                     <Link className="row-link" to={rowLink(row)}>
                       {cell(row)}

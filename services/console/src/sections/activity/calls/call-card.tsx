@@ -39,7 +39,7 @@ export function CallCard({ call, showsAttempts }: { call: Call; showsAttempts?: 
           <CallProblem call={call} />
           {call.status === 'awaiting_connection' && <ConnectPrompts calls={[call]} />}
           <CallData call={call} maxHeight={220} />
-          <div className="row">
+          <div className="row wrap">
             <span className="grow small">
               <Link to={path`/activity/calls/${call.id}`}>Attempts and trace</Link>
             </span>
