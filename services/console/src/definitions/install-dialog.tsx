@@ -4,7 +4,7 @@ import type { JsonObject } from '#json';
 import { api, hasCode, path, useAction } from '../api';
 import { namesOf } from './library';
 import { parametersOf, withKey } from './parameters';
-import { valueOfText } from './value-text';
+import { readText } from './typed-text';
 import { Button, FormDialog, FormText, sentenceOf, useForm } from '../kit';
 
 const BRANDS: Record<string, string> = {
@@ -37,7 +37,7 @@ export function InstallDialog({ plugin, submitLabel, onInstalled, onClose }: Ins
   const install = useAction(
     ({ texts, replace }: { texts: Texts; replace?: boolean }) => {
       const settings = fields.reduce<JsonObject>(
-        (all, { name, type, key }) => withKey(all, name, valueOfText(texts[key]!.trim(), type)),
+        (all, { name, schema, key }) => withKey(all, name, readText(texts[key]!.trim(), { schema }).value),
         {},
       );
       return api.post(path`/v1/catalog/${plugin.name}/install`, {

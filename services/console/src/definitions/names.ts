@@ -3,8 +3,14 @@ export interface NameRule {
   description?: string;
 }
 
+/** A name that a placeholder such as `{vars.name}` can hold. */
+export const PLACEHOLDER_KEY: NameRule = {
+  pattern: String.raw`^[\p{L}\p{M}\p{N}_$@\-]+$`,
+  description: 'letters, digits, _ and -, with no spaces',
+};
+
 export function faultOfName(name: string, rule: NameRule, taken: readonly string[]): string | undefined {
-  if (!new RegExp(rule.pattern ?? '.').test(name))
+  if (!new RegExp(rule.pattern ?? '.', 'u').test(name))
     return `Use ${rule.description ?? 'at least one character'}.`;
   return taken.includes(name) ? 'This name is taken.' : undefined;
 }

@@ -6,7 +6,7 @@ import styles from './definitions.module.css';
 import { EditJsonButton } from './json-setting';
 import { namesOf } from './library';
 import { NameField } from './name-field';
-import { freeName } from './names';
+import { freeName, PLACEHOLDER_KEY } from './names';
 import {
   type Parameter,
   PARAMETER_TYPES,
@@ -16,11 +16,19 @@ import {
   withParameter,
   withType,
 } from './parameters';
+import { ValueField } from './value-field';
+
+/** A parameter that was renamed or, without `to`, removed. */
+export interface ParameterMove {
+  from: string;
+  to?: string;
+}
 
 interface ParameterListProps {
   hint: string;
   value: JsonObject | undefined;
-  onChange: (schema: JsonObject | undefined) => void;
+  /** With `move`, so that whatever names the parameter can follow in the same edit. */
+  onChange: (schema: JsonObject | undefined, move?: ParameterMove) => void;
 }
 
 export function ParameterList({ hint, value, onChange }: ParameterListProps): ReactNode {
@@ -54,7 +62,10 @@ export function ParameterList({ hint, value, onChange }: ParameterListProps): Re
               hideLabel
               value={one.name}
               taken={names}
-              onRename={(name) => change(one, { name })}
+              rule={PLACEHOLDER_KEY}
+              onRename={(to) =>
+                onChange(withParameter(value, one.name, { ...one, name: to }), { from: one.name, to })
+              }
             />
             <SelectField
               label="Type"
@@ -67,7 +78,7 @@ export function ParameterList({ hint, value, onChange }: ParameterListProps): Re
             <IconButton
               label={`Remove ${one.name}`}
               icon={X}
-              onClick={() => onChange(withParameter(value, one.name, undefined))}
+              onClick={() => onChange(withParameter(value, one.name, undefined), { from: one.name })}
             />
           </div>
           <TextField
@@ -79,6 +90,15 @@ export function ParameterList({ hint, value, onChange }: ParameterListProps): Re
               change(one, { schema: withKey(one.schema, 'description', text || undefined) })
             }
           />
+          {one.schema.default !== undefined && (
+            <ValueField
+              label={`Default of ${one.name}`}
+              schema={one.declared}
+              value={one.schema.default}
+              onChange={(next = '') => change(one, { schema: withKey(one.schema, 'default', next) })}
+              onRemove={() => change(one, { schema: withKey(one.schema, 'default', undefined) })}
+            />
+          )}
           <Switch
             label="Required"
             checked={one.required}

@@ -1,8 +1,12 @@
 import { entriesOf, isJsonObject, type Json, type JsonObject, mergeObjects, objectOf } from '#json';
+import { plainFormOf } from './declared-types';
+import { convertValue } from './typed-text';
 
 export interface Parameter {
   name: string;
   schema: JsonObject;
+  /** `schema` with its reference followed, for reading a value. */
+  declared?: JsonObject;
   /** Undefined unless the schema has exactly one. */
   type?: string;
   description?: string;
@@ -19,7 +23,14 @@ export function parametersOf(schema: JsonObject | undefined): Parameter[] {
   return entriesOf(propertiesOf(schema)).map(([name, given]) => {
     const own = isJsonObject(given) ? given : {};
     const required = requiredOf(schema).includes(name);
-    return { name, schema: own, type: textAt(own.type), description: textAt(own.description), required };
+    return {
+      name,
+      schema: own,
+      declared: plainFormOf(own, schema ?? {}),
+      type: textAt(own.type),
+      description: textAt(own.description),
+      required,
+    };
   });
 }
 
@@ -30,8 +41,21 @@ export function typeChoiceOf({ type, format }: JsonObject): string {
   return type === 'string' && format === 'binary' ? 'file' : (textAt(type) ?? '');
 }
 
+/** The default follows where it can, and is otherwise left to be marked. Choices that cannot follow go. */
 export function withType(given: JsonObject, type: string): JsonObject {
-  if (type === 'file') return mergeObjects(withType(given, 'string'), { format: 'binary' });
+  const schema = retyped(given, type);
+  const convert = (value: Json | undefined) => convertValue(value, { schema: { type: schema.type! } });
+  const choices = (Array.isArray(schema.enum) ? schema.enum : []).map(convert).filter(({ fault }) => !fault);
+  const listed = withKey(
+    schema,
+    'enum',
+    choices.length > 0 ? choices.map(({ value = '' }) => value) : undefined,
+  );
+  return withKey(listed, 'default', convert(schema.default).value);
+}
+
+function retyped(given: JsonObject, type: string): JsonObject {
+  if (type === 'file') return mergeObjects(retyped(given, 'string'), { format: 'binary' });
   const schema = typeChoiceOf(given) === 'file' ? withKey(given, 'format', undefined) : given;
   if (type !== 'array') return mergeObjects(withKey(schema, 'items', undefined), { type });
   // Providers refuse a list that does not say what it holds.

@@ -4,7 +4,8 @@ import {
   type CompletionSource,
   insertCompletionText,
 } from '@codemirror/autocomplete';
-import { Decoration, EditorView } from '@codemirror/view';
+import { Prec } from '@codemirror/state';
+import { Decoration, EditorView, keymap } from '@codemirror/view';
 import { type ReactNode, use, useLayoutEffect, useMemo, useRef } from 'react';
 import { solePlaceholder } from '#placeholders';
 import { CodeEditor, type CodeEditorProps } from '../kit/code-editor';
@@ -22,6 +23,19 @@ const OPEN_MENTION = new RegExp(String.raw`${NOT_IN_ADDRESS}@[\w.-]*$`, 'u');
 const TOKENS = new RegExp(String.raw`${NOT_IN_ADDRESS}@[\w.-]*\w|\{[^{}\s]+\}`, 'gu');
 const TOKEN = Decoration.mark({ class: styles.token });
 
+// An open list of suggestions still takes Enter first.
+const SUBMIT_ON_ENTER = Prec.high(
+  keymap.of([
+    {
+      key: 'Enter',
+      run({ dom }) {
+        dom.closest('form')?.requestSubmit();
+        return true;
+      },
+    },
+  ]),
+);
+
 interface Suggestions {
   /** Offered after "{". */
   paths?: readonly string[];
@@ -35,7 +49,12 @@ interface Suggestions {
 }
 
 /** Text with placeholders and, in a prompt, mentions of tools. */
-export function TemplateEditor({ paths, mentions, ...editor }: CodeEditorProps & Suggestions): ReactNode {
+export function TemplateEditor({
+  paths,
+  mentions,
+  submitsOnEnter,
+  ...editor
+}: CodeEditorProps & Suggestions & { submitsOnEnter?: boolean }): ReactNode {
   const latest = useRef<Suggestions>({});
   useLayoutEffect(() => {
     latest.current = { paths, mentions };
@@ -50,7 +69,10 @@ export function TemplateEditor({ paths, mentions, ...editor }: CodeEditorProps &
     [],
   );
   const offered = mentions?.offered.join(' ') ?? '';
-  const extensions = useMemo(() => [completion, marksOf(offered.split(' '))], [completion, offered]);
+  const extensions = useMemo(
+    () => [completion, marksOf(offered.split(' ')), submitsOnEnter ? SUBMIT_ON_ENTER : []],
+    [completion, offered, submitsOnEnter],
+  );
   return <CodeEditor {...editor} readOnly={use(ReadOnly)} extensions={extensions} />;
 }
 

@@ -1,76 +1,15 @@
-import { Link2, Plus, X } from 'lucide-react';
+import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { type Json, type JsonObject, ownValue, stringifyJson } from '#json';
-import { Button, IconButton } from '../kit';
-import styles from './definitions.module.css';
+import { type Json, type JsonObject, ownValue, textOf } from '#json';
+import { Button } from '../kit';
+import { choicesOf, typesOf } from './declared-types';
 import { namesOf } from './library';
 import { NameDialog } from './name-dialog';
+import { type NameRule, PLACEHOLDER_KEY } from './names';
 import { type Parameter, withKey } from './parameters';
-import { Picker } from './picker';
-import { TemplateEditor } from './template-editor';
-import { textOfValue, valueOfText } from './value-text';
+import { ValueField, type ValueFieldProps } from './value-field';
 
-interface ValueFieldProps {
-  label: string;
-  type?: string;
-  hint?: string;
-  error?: string;
-  placeholder?: string;
-  /** What the value may be mapped from. */
-  paths?: readonly string[];
-  value: Json | undefined;
-  onChange: (value: Json | undefined) => void;
-  onRemove?: () => void;
-}
-
-export function ValueField({ type, value, onChange, onRemove, ...editor }: ValueFieldProps): ReactNode {
-  const { label, paths } = editor;
-  const [typed, setTyped] = useState('');
-  const [isMapping, setMapping] = useState(false);
-  // What was typed stays as it was spelled for as long as it means the value.
-  const spelling = (given: Json = ''): string => stringifyJson(given);
-  const isTyped = spelling(valueOfText(typed, type)) === spelling(value);
-
-  function enter(text: string): void {
-    setTyped(text);
-    onChange(valueOfText(text, type));
-  }
-
-  return (
-    <div className={styles.value}>
-      <TemplateEditor
-        {...editor}
-        minHeight={32}
-        maxHeight={200}
-        value={isTyped ? typed : textOfValue(value, type)}
-        onChange={enter}
-      />
-      <div className={styles.valueActions}>
-        {paths && (
-          <Button
-            size="small"
-            variant="ghost"
-            icon={Link2}
-            aria-label={`Map ${label}`}
-            onClick={() => setMapping(true)}
-          >
-            Map
-          </Button>
-        )}
-        {onRemove && <IconButton label={`Remove ${label}`} icon={X} size="small" onClick={onRemove} />}
-      </div>
-      {isMapping && (
-        <Picker
-          title={`Map “${label}” from`}
-          items={(paths ?? []).map((name) => ({ name }))}
-          empty={null}
-          onPick={(path) => onChange(`{${path}}`)}
-          onClose={() => setMapping(false)}
-        />
-      )}
-    </div>
-  );
-}
+export { ValueField };
 
 interface ValueFieldsProps {
   parameters?: readonly Parameter[];
@@ -79,6 +18,11 @@ interface ValueFieldsProps {
   /** Of an empty parameter. Default: whether it is required, and its type. */
   placeholder?: string;
   paths?: readonly string[];
+  placeholders?: boolean;
+  /** For an added name. Default, for a variable: what a placeholder can name. */
+  nameRule?: NameRule;
+  /** Shown at a key that is not among `parameters`, where there should be none. */
+  undeclaredFault?: string;
   value: JsonObject | undefined;
   onChange: (value: JsonObject) => void;
   errorOf?: (name: string) => string | undefined;
@@ -90,29 +34,33 @@ export function ValueFields({
   noun,
   placeholder,
   paths,
+  placeholders,
+  nameRule = noun === 'variable' ? PLACEHOLDER_KEY : undefined,
+  undeclaredFault,
   value,
   onChange,
   errorOf,
 }: ValueFieldsProps): ReactNode {
   const [isAdding, setAdding] = useState(false);
-  const declared = namesOf(parameters);
-  const others = Object.keys(value ?? {}).filter((name) => !declared.includes(name));
+  const names = namesOf(parameters);
+  const others = Object.keys(value ?? {}).filter((name) => !names.includes(name));
   const set = (name: string, next: Json | undefined): void => onChange(withKey(value, name, next));
   const bound = (name: string): Omit<ValueFieldProps, 'onChange'> => ({
     label: name,
     paths,
+    placeholders,
     value: ownValue(value, name),
     error: errorOf?.(name),
   });
   return (
     <>
-      {parameters.map(({ name, type, description, required }) => (
+      {parameters.map(({ name, schema, declared = schema, description, required }) => (
         <ValueField
           key={name}
           {...bound(name)}
-          type={type}
+          schema={declared}
           hint={description}
-          placeholder={placeholder ?? [required ? 'Required' : 'Optional', type].join(' ')}
+          placeholder={placeholder ?? [required ? 'Required' : 'Optional', summaryOf(declared)].join(' ')}
           onChange={(next) => set(name, next)}
         />
       ))}
@@ -120,6 +68,7 @@ export function ValueFields({
         <ValueField
           key={name}
           {...bound(name)}
+          error={errorOf?.(name) ?? undeclaredFault}
           onChange={(next = '') => set(name, next)}
           onRemove={() => set(name, undefined)}
         />
@@ -135,7 +84,8 @@ export function ValueFields({
         <NameDialog
           title={`Add ${noun}`}
           action="Add"
-          taken={[...declared, ...others]}
+          rule={nameRule}
+          taken={[...names, ...others]}
           onClose={() => setAdding(false)}
           onName={(name) => {
             set(name, '');
@@ -145,4 +95,8 @@ export function ValueFields({
       )}
     </>
   );
+}
+
+function summaryOf(schema: JsonObject): string {
+  return (choicesOf(schema)?.map(textOf) ?? typesOf(schema)).join(' or ');
 }

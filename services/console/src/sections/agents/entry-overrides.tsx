@@ -8,7 +8,7 @@ import { OnceFields } from '../../definitions/once-fields';
 import { ApprovalOverride, INHERITED, ModeOverride } from '../../definitions/override-fields';
 import { parametersOf, withKey } from '../../definitions/parameters';
 import { ValueField } from '../../definitions/value-fields';
-import { textOfValue } from '../../definitions/value-text';
+import { textOfValue } from '../../definitions/typed-text';
 import { type Option, SelectField, Switch, TextArea, TextField } from '../../kit';
 
 const RESULTS: Option<Result['type'] | ''>[] = [
@@ -135,7 +135,7 @@ function InputOverrides({ tool, library, inputs, onChange }: InputOverridesProps
   // An override for a parameter that this version lacks is listed too, so that it can be cleared.
   const names = [...new Set([...parameters.map(({ name }) => name), ...Object.keys(inputs ?? {})])];
   return names.map((name) => {
-    const type = named(parameters, name)?.type;
+    const schema = named(parameters, name)?.declared;
     const inherited = ownValue(tool?.inputs, name);
     const isVisible = inherited?.visible ?? true;
     const own = ownValue(inputs, name);
@@ -147,8 +147,9 @@ function InputOverrides({ tool, library, inputs, onChange }: InputOverridesProps
       <div key={name} className="stack tight">
         <ValueField
           label={`Default of ${name}`}
-          type={type}
-          placeholder={textOfValue(inherited?.default, type)}
+          schema={schema}
+          placeholders
+          placeholder={textOfValue(inherited?.default)}
           value={own?.default}
           onChange={(value) => set({ default: value })}
         />

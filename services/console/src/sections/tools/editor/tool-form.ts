@@ -2,7 +2,7 @@ import type { Inputs, Mode, Result, Target, Tool, ToolExample, ToolInput } from 
 import { isJsonObject, type Json, type JsonObject, objectOf, ownValue, stringifyJson } from '#json';
 import { withoutKeys } from '#json';
 import { unlessEmpty } from '../../../definitions/emptiness';
-import { valueOfText } from '../../../definitions/value-text';
+import { readText } from '../../../definitions/typed-text';
 import type { Pair } from '../../../kit';
 import { type Fault, jsonIn } from '../forms/faults';
 import { linesIn } from '../forms/lines';
@@ -174,15 +174,14 @@ function resultOf({ resultType: type, template }: ToolForm, faults: Fault[]): Re
 
 function inputsOf(inputs: InputForm[], parameters: JsonObject): Inputs | undefined {
   const fields = fieldsOf(parameters);
-  const isText = (name: string): boolean => {
-    const field = fields.find((each) => each.name === name);
+  const schemaOf = (name: string): JsonObject | undefined => {
     const shorthand = ownValue(parameters, name);
-    if (!field) return isJsonObject(shorthand) && shorthand.param_type === 'string';
-    return field.kind === 'text' || field.kind === 'file' || typeof field.choices[0] === 'string';
+    const field = fields.find((each) => each.name === name);
+    return field?.schema ?? (isJsonObject(shorthand) ? { type: shorthand.param_type ?? [] } : undefined);
   };
   const entries = inputs.flatMap(({ name, defaultText, ...settings }) => {
     if (defaultText !== undefined)
-      settings.default = valueOfText(defaultText, isText(name) ? 'string' : undefined);
+      settings.default = readText(defaultText, { schema: schemaOf(name), placeholders: true }).value;
     return unlessEmpty(settings) ? [[name, settings] as [string, Json]] : [];
   });
   return entries.length > 0 ? (objectOf(entries) as Inputs) : undefined;
