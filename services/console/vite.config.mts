@@ -13,7 +13,7 @@ export default defineConfig({
       { find: /^#sdk\//, replacement: `${ROOT}/libs/sdk/src/` },
     ],
   },
-  server: { proxy: { '/v1': 'http://127.0.0.1:8080' } },
+  server: { proxy: { '/v1': { target: 'http://127.0.0.1:8080', ws: true } } },
   build: {
     outDir: `${ROOT}/dist/console`,
     emptyOutDir: true,

@@ -11,6 +11,7 @@ import { JetStreamTransport } from './receiving/jetstream-transport';
 import { RequestRouter } from './replicas/request-router';
 import { Broadcasts } from './sending/broadcasts';
 import { Bus } from './sending/bus';
+import { Hints } from './sending/hints';
 
 interface BusOptions {
   natsUrl: string;
@@ -44,15 +45,17 @@ export async function connectBus({
   const streams = await Streams.create(connection, config.natsReplicas, log);
   const bodies = new BodyStore(connection, streams, log);
   const broadcasts = new Broadcasts(connection, bodies, log);
+  const hints = new Hints(connection, broadcasts);
   const deadLetters = new DeadLetters(streams, bodies);
   return {
-    bus: new Bus(connection, new RequestRouter(connection), streams, bodies, broadcasts),
+    bus: new Bus(connection, new RequestRouter(connection), streams, bodies, broadcasts, hints),
     deadLetters,
     transport: new JetStreamTransport({ service, connection, streams, bodies, deadLetters, log, tracing }),
     isReady: () => connection.isConnected && streams.exist,
     readGauges: () => readStreamGauges(streams),
     closed: connection.nats.closed(),
     close: async () => {
+      hints.flush();
       await broadcasts.flush();
       await connection.close();
     },

@@ -19,6 +19,7 @@ export * from './api/bundles';
 export * from './api/call-operations';
 export * from './api/calls';
 export * from './api/catalog';
+export * from './api/changes';
 export * from './api/chats';
 export * from './api/connections';
 export * from './api/connectors';

@@ -23,6 +23,7 @@ import { InlineFiles } from './files/inline-files';
 import { AccountHandlers } from './handlers/account-handlers';
 import { AgentToolHandlers } from './handlers/agent-tool-handlers';
 import { CallHandlers } from './handlers/call-handlers';
+import { ChangeHandlers } from './handlers/change-handlers';
 import { ConversationHandlers } from './handlers/conversation-handlers';
 import { DeadLetterHandlers } from './handlers/dead-letter-handlers';
 import { FileHandlers } from './handlers/file-handlers';
@@ -61,6 +62,7 @@ const HANDLER_GROUPS = [
   AccountHandlers,
   AgentToolHandlers,
   CallHandlers,
+  ChangeHandlers,
   ConnectorHandlers,
   ConversationHandlers,
   DeadLetterHandlers,

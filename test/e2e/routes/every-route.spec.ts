@@ -157,6 +157,7 @@ describe('the routes that are not operations', () => {
       '/openai/v1/models/{name}',
       '/openapi.json',
       '/readyz',
+      '/v1/changes/socket',
       '/v1/conversations/{id}/socket',
     ]);
   });

@@ -235,6 +235,7 @@ export function fixturesFor({
     'calls.reject': byId(ids.toReject),
     'calls.cancel': byId(ids.toCancel),
     'calls.result': byId(ids.onWorker, { token: workerToken, output: 1 }),
+    'changes.follow': { stranger: 200 },
     'worker.calls': { stranger: 200, query: '?tools=mine_job' },
 
     'conversations.create': naming({ agent: 'mine' }),

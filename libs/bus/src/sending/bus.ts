@@ -1,5 +1,12 @@
 import { ToolbusError } from '#contracts';
-import type { BroadcastDefinition, EventDefinition, PayloadOf, ReplyOf, RequestDefinition } from '#contracts';
+import type {
+  BroadcastDefinition,
+  ChangeKind,
+  EventDefinition,
+  PayloadOf,
+  ReplyOf,
+  RequestDefinition,
+} from '#contracts';
 import { stringifyJson } from '#json';
 import { currentTraceparent } from '#telemetry';
 import type { BrokerConnection } from '../connection/broker-connection';
@@ -14,6 +21,7 @@ import { depthHeader } from '../messages/request-depth';
 import type { RequestRouter } from '../replicas/request-router';
 import { Batcher } from './batcher';
 import type { Broadcasts } from './broadcasts';
+import type { Hints } from './hints';
 
 const REQUEST_TIMEOUT_MS = 10_000;
 
@@ -25,11 +33,12 @@ export class Bus {
   private readonly replyBudget = new ByteBudget();
 
   constructor(
-    connection: BrokerConnection,
+    private readonly connection: BrokerConnection,
     private readonly router: RequestRouter,
     private readonly streams: Streams,
     private readonly bodies: BodyStore,
     private readonly broadcasts: Broadcasts,
+    private readonly hints: Hints,
   ) {
     this.eventBatches = new Batcher(
       connection,
@@ -73,6 +82,16 @@ export class Bus {
     listener: (payload: PayloadOf<D>, key: string) => void,
   ): () => void {
     return this.broadcasts.listen(broadcast, key, listener);
+  }
+
+  /** Tells those who follow the tenant's changes to read again. Call it after the commit, as often as need be. */
+  hint(tenantId: string, kind: ChangeKind): void {
+    this.hints.add(tenantId, kind);
+  }
+
+  /** For a listener that must make up for the broadcasts that it has missed. */
+  onReconnect(listener: () => void): void {
+    this.connection.onReconnect(listener);
   }
 
   private async storeEvents(subject: string, items: BatchItem[]): Promise<void> {

@@ -79,7 +79,7 @@ export const CheckBudget = defineRequest('billing', 'budget.check', BudgetHolder
 export const AdmitRequest = defineRequest(
   'billing',
   'requests.admit',
-  Type.Object({ tenant_id: Id, requests_per_minute: Count }),
+  Type.Object({ tenant_id: Id, requests_per_minute: Count, low_priority: Type.Optional(Type.Boolean()) }),
   Nothing,
   { batched: true },
 );

@@ -50,6 +50,14 @@ export function rateReached(limit: Limit<'requests_per_minute'>, retry_after_ms:
   );
 }
 
+export function rateKeptFree(allowed: number, retry_after_ms: number): ToolbusError {
+  return new ToolbusError(
+    'rate_limited',
+    `The rest of the limit requests_per_minute of ${allowed} is kept for requests without "Toolbus-Priority: low".`,
+    { retry_after_ms },
+  );
+}
+
 const LIMITS = [
   'requests_per_minute',
   'tool_calls_per_month',

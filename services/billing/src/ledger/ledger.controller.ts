@@ -1,5 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
+import { Bus } from '#bus';
 import { GetUsage, type PayloadOf, RecordUsage, type ReplyOf } from '#contracts';
 import { NotificationSender } from '../notifications/notification-sender';
 import { Ledger } from './ledger';
@@ -9,6 +10,7 @@ export class LedgerController {
   constructor(
     private readonly ledger: Ledger,
     private readonly sender: NotificationSender,
+    private readonly bus: Bus,
   ) {}
 
   @MessagePattern(RecordUsage.subject)
@@ -17,6 +19,7 @@ export class LedgerController {
       entry.notice ? { ...entry, notice: entry.notice } : [],
     );
     await this.ledger.record(entries.filter((entry) => !entry.notice));
+    for (const { tenant_id } of entries) this.bus.hint(tenant_id, 'usage');
     if (notifications.length > 0) await this.sender.accept(notifications);
   }
 

@@ -35,6 +35,7 @@ export class NotificationSender implements OnModuleInit {
 
   async accept(entries: NotificationEntry[]): Promise<void> {
     await this.queue.add(entries);
+    for (const { tenant_id } of entries) this.bus.hint(tenant_id, 'notifications');
     this.wake();
   }
 
@@ -56,7 +57,10 @@ export class NotificationSender implements OnModuleInit {
     const free = MAX_IN_FLIGHT - (this.inFlight.get(id) ?? 0);
     if (free === 0) return;
     const { receiver } = await this.bus.request(RevealReceiver, { tenant_id, id });
-    if (!receiver) return this.queue.cancelDue(subscription);
+    if (!receiver) {
+      await this.queue.cancelDue(subscription);
+      return this.bus.hint(tenant_id, 'notifications');
+    }
     for (const claimed of await this.queue.claim(subscription, free)) {
       this.addInFlight(id, 1);
       const sending = this.leases.renewWhile('notifications', claimed, () =>
@@ -101,6 +105,7 @@ export class NotificationSender implements OnModuleInit {
       }
       await this.queue.settle(claimed, outcomeOf(outcome, failures));
     });
+    this.bus.hint(subscription.tenant_id, 'notifications');
   }
 
   private addInFlight(id: string, count: number): void {

@@ -5,7 +5,7 @@ import { type AdmitRequest, type AdmitUserRequest, type PayloadOf, ReadUserLimit
 import { batched, Database, deleteBatchSql } from '#database';
 import { Lifecycle } from '#runtime';
 import { inGroups } from '../budget/in-groups';
-import { rateReached, RefusalMetrics } from '../budget/refusals';
+import { rateKeptFree, rateReached, RefusalMetrics } from '../budget/refusals';
 
 type Admission = PayloadOf<typeof AdmitRequest> & { user?: string };
 
@@ -18,6 +18,9 @@ const ADMIT_FOR_USERS = `
   SELECT admitted, retry_after_ms
   FROM unnest($1::uuid[], $2::bigint[], $3::int[], $4::text[]) AS asked (tenant_id, per_minute, wanted, user_id),
     admit_user_requests(tenant_id, user_id, per_minute, wanted)`;
+
+/** A request of low priority is admitted only while less than this much of the limit is used. */
+const LOW_PRIORITY_SHARE = 2 / 3;
 
 const EXPIRY_BATCH = 10_000;
 // A tenant's next request deletes its own old counts, but a user may never come back.
@@ -55,8 +58,16 @@ export class RequestRates implements OnModuleInit {
     });
   }
 
-  admit({ tenant_id, requests_per_minute }: PayloadOf<typeof AdmitRequest>): Promise<void> {
-    return this.count({ tenant_id, requests_per_minute }, 'tenant');
+  async admit({
+    tenant_id,
+    requests_per_minute,
+    low_priority,
+  }: PayloadOf<typeof AdmitRequest>): Promise<void> {
+    if (!low_priority) return this.count({ tenant_id, requests_per_minute }, 'tenant');
+    const share = Math.floor(requests_per_minute * LOW_PRIORITY_SHARE);
+    const retry_after_ms = await this.waitFor.tenant({ tenant_id, requests_per_minute: share });
+    // The limit itself has refused nothing, so this is not among the metric's refusals.
+    if (retry_after_ms !== null) throw rateKeptFree(requests_per_minute, retry_after_ms);
   }
 
   async admitForUser({ tenant_id, user }: PayloadOf<typeof AdmitUserRequest>): Promise<void> {

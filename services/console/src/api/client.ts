@@ -23,6 +23,15 @@ export interface RequestOptions extends Conditions {
 /** The Idempotency-Keys of changes that are under way or may have been accepted, so that a repeat joins them. */
 const unanswered = new Map<string, string>();
 
+const lowPriority = new WeakMap<AbortSignal, { requests: number }>();
+
+/** Has the server refuse the signal's requests before they could use up the tenant's limit. Gives their tally. */
+export function withLowPriority(signal: AbortSignal): { requests: number } {
+  const tally = { requests: 0 };
+  lowPriority.set(signal, tally);
+  return tally;
+}
+
 export const api = {
   get: <T>(path: string, options?: RequestOptions): Promise<T> => request('GET', path, undefined, options),
   post: <T>(path: string, body: unknown = {}, options?: RequestOptions): Promise<T> =>
@@ -94,9 +103,12 @@ export async function open(
   options: RequestOptions,
 ): Promise<Response> {
   const { query = {}, signal, key = currentKey() } = options;
+  const tally = signal && lowPriority.get(signal);
+  if (tally) tally.requests++;
   const headers = {
     ...headersOf(method, { ...options, key }),
     ...(body !== undefined && { 'content-type': 'application/json' }),
+    ...(tally && { 'toolbus-priority': 'low' }),
   };
   const sent = fetch(path + searchOf(query), {
     method,

@@ -1,6 +1,5 @@
 import {
   notifyManager,
-  QueryClient,
   useInfiniteQuery,
   useMutation,
   useQuery,
@@ -13,35 +12,23 @@ import { stringifyJson } from '#json';
 import { toast } from '../kit/toast';
 import { api, isTemporary, type Query } from './client';
 
-const RETRIES = 2;
-
-export function createQueryClient(): QueryClient {
-  return new QueryClient({
-    defaultOptions: {
-      queries: {
-        retry: (failures, error) => failures < RETRIES && isTemporary(error),
-        // Toolbus is often on this machine, where being offline does not matter.
-        networkMode: 'always',
-        // Structural sharing copies objects, which would lose the order of keys such as "10".
-        structuralSharing: false,
-      },
-      mutations: { networkMode: 'always' },
-    },
-  });
+interface ListOptions {
+  query?: Query;
+  /** Whether it is read again when it may have changed. Default: true. */
+  live?: boolean;
 }
 
-type ReadOptions<T> = { query?: Query } & Pick<
-  UseQueryOptions<T>,
-  'enabled' | 'refetchInterval' | 'staleTime' | 'placeholderData'
->;
+type ReadOptions<T> = ListOptions &
+  Pick<UseQueryOptions<T>, 'enabled' | 'refetchInterval' | 'staleTime' | 'placeholderData'>;
 
 /** Reads one resource. Nothing is asked while `path` is undefined. */
 export function useGet<T>(
   path: string | undefined,
-  { query, ...options }: ReadOptions<T> = {},
+  { query, live, ...options }: ReadOptions<T> = {},
 ): UseQueryResult<T> {
   return useQuery({
     queryKey: [path, 'one', query],
+    meta: { live },
     queryFn: ({ signal }) => api.get<T>(path!, { query, signal }),
     enabled: path !== undefined,
     ...options,
@@ -49,9 +36,13 @@ export function useGet<T>(
 }
 
 /** Reads every page of a list, as a picker needs. */
-export function useAll<T>(path: string, { query, ...options }: ReadOptions<T[]> = {}): UseQueryResult<T[]> {
+export function useAll<T>(
+  path: string,
+  { query, live, ...options }: ReadOptions<T[]> = {},
+): UseQueryResult<T[]> {
   return useQuery({
     queryKey: [path, 'all', query],
+    meta: { live },
     queryFn: async ({ signal }) => {
       const items: T[] = [];
       let cursor: string | null = null;
@@ -99,11 +90,13 @@ export function usePages<T>(
   path: string,
   {
     query,
+    live,
     refetchInterval,
-  }: { query?: Query; refetchInterval?: number | ((rows: T[]) => number | false) } = {},
+  }: ListOptions & { refetchInterval?: number | ((rows: T[]) => number | false) } = {},
 ): PagedList<T> {
   const list = useInfiniteQuery({
     queryKey: [path, 'pages', query],
+    meta: { live },
     queryFn: ({ pageParam, signal }) =>
       api.get<PageOf<T>>(path, { query: { ...query, cursor: pageParam }, signal }),
     initialPageParam: '',
@@ -126,8 +119,8 @@ export function usePages<T>(
 interface ActionOptions<Result, Input> {
   /** Prefixes of the paths to read again afterwards. Default: all. */
   refresh?: string[];
-  /** A toast for success. */
-  done?: string;
+  /** A toast for success. A function can say what the result shows, or nothing. */
+  done?: string | ((result: Result, input: Input) => string | undefined);
   /** Set where the page shows `error` itself. Otherwise a failure is a toast. */
   inlineError?: boolean;
   onSuccess?: (result: Result, input: Input) => void;
@@ -148,7 +141,8 @@ export function useAction<Result, Input = void>(
       });
       // Components hear of what was read a tick later. Until then, a cleared draft would show the old value.
       await new Promise<void>((resolve) => notifyManager.schedule(resolve));
-      if (done) toast(done);
+      const told = typeof done === 'function' ? done(result, input) : done;
+      if (told) toast(told);
       onSuccess?.(result, input);
     },
     onError: (error) => {

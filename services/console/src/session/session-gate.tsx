@@ -1,7 +1,7 @@
 import { QueryClientProvider, useQuery } from '@tanstack/react-query';
-import { type ReactNode, useState, useSyncExternalStore } from 'react';
+import { type ReactNode, useEffect, useState, useSyncExternalStore } from 'react';
 import { Navigate, Outlet } from 'react-router';
-import { createQueryClient } from '../api/queries';
+import { LiveQueries, RefresherContext } from '../api/live/live-queries';
 import { Button, ErrorState, Loading } from '../kit';
 import { Toasts } from '../kit/toast';
 import { dropKey, keyState, watchKey } from './key-store';
@@ -27,15 +27,21 @@ export function SessionGate({ children }: { children: ReactNode }): ReactNode {
 
 /** Each key has a cache of its own, so that one tenant's data is never shown to the next. */
 function SignedIn({ apiKey, children }: { apiKey: string; children: ReactNode }): ReactNode {
-  const [client] = useState(createQueryClient);
+  const [live] = useState(() => new LiveQueries(apiKey));
+  const { client, refresher } = live;
+  useEffect(() => live.start(), [live]);
   const { data, error, refetch } = useQuery(
-    { queryKey: ['/v1/account'], queryFn: () => identify(apiKey) },
+    { queryKey: ['/v1/account'], queryFn: ({ signal }) => identify(apiKey, signal) },
     client,
   );
+  const perMinute = data?.holder === 'tenant' ? data.account.limits.requests_per_minute : undefined;
+  useEffect(() => refresher.allowance.setLimit(perMinute), [refresher, perMinute]);
   return (
     <QueryClientProvider client={client}>
       {data ? (
-        <SessionContext value={data}>{children}</SessionContext>
+        <SessionContext value={data}>
+          <RefresherContext value={refresher}>{children}</RefresherContext>
+        </SessionContext>
       ) : (
         <main className="centered">
           {error ? (

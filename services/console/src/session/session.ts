@@ -41,15 +41,15 @@ export function useReach(): Reach {
 }
 
 /** Finds out whose key it is. Every tenant's key starts with `tb_`, though the operator's may too. */
-export async function identify(key: string): Promise<Session> {
+export async function identify(key: string, signal?: AbortSignal): Promise<Session> {
   if (key.startsWith('tb_')) {
     try {
-      return { holder: 'tenant', account: await api.get<Account>('/v1/account', { key }) };
+      return { holder: 'tenant', account: await api.get<Account>('/v1/account', { key, signal }) };
     } catch (error) {
       if (!hasCode(error, 'forbidden')) throw error;
     }
   }
-  await api.get('/v1/tenants', { key, query: { limit: 1 } });
+  await api.get('/v1/tenants', { key, signal, query: { limit: 1 } });
   return { holder: 'operator' };
 }
 

@@ -1,7 +1,9 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, NavLink, Outlet, useLocation, useNavigation } from 'react-router';
+import { NavToggle } from '../kit';
 import { useReach, useSession } from '../session/session';
 import { ActorButton } from './actor-button';
+import { HeldNotice } from './held-notice';
 import logo from './logo.svg';
 import { navigationFor } from './navigation';
 import { SignOut } from './sign-out';
@@ -41,6 +43,7 @@ export function Shell(): ReactNode {
           <img src={logo} alt="" width={24} height={24} />
           <span className="sidebar-text">Toolbus</span>
         </Link>
+        <NavToggle />
         <nav aria-label="Main">
           {navigation.map(({ title = '', links }) => (
             <div key={title} className="nav-group">
@@ -70,6 +73,7 @@ export function Shell(): ReactNode {
       </header>
       <main id="content" ref={main} tabIndex={-1} className="content" aria-busy={isNavigating}>
         <Outlet />
+        <HeldNotice />
       </main>
     </div>
   );

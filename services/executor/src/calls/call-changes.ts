@@ -72,6 +72,7 @@ export class CallChanges extends EventEmitter<{ keyHolderChanged: [StoredCall] }
   }
 
   private async report(before: StoredCall | undefined, call: StoredCall): Promise<void> {
+    this.updates.hint(call);
     // Only a resolution changes a call that has ended, and nobody waits for that.
     if (before && hasCallEnded(before.status)) return;
     if (!isTestCall(call)) this.metrics.record(before, call);

@@ -33,6 +33,10 @@ export class CallUpdates {
     }
   }
 
+  hint({ tenantId }: StoredCall): void {
+    this.bus.hint(tenantId, 'calls');
+  }
+
   /** Makes the replica that waits for the call's worker, if there is one, read the call again. */
   signalWorkerAttempt({ lease }: StoredCall): void {
     if (lease) this.bus.broadcast(WorkerAttemptUpdate, lease, { type: 'changed' });

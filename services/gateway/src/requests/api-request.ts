@@ -1,4 +1,5 @@
 import {
+  type ChangeEvent,
   type ConversationEvent,
   type Operation,
   type PayloadOf,
@@ -88,10 +89,10 @@ export type Handler<O extends Operation = Operation, A = Answer> = (
   client: Client,
 ) => Promise<A>;
 
-/** For an operation that needs more than forwarding. APIs send a worker's events like a conversation's. */
+/** For an operation that needs more than forwarding. APIs send every stream's events like a conversation's. */
 export function handle<O extends Operation>(
   operation: O,
-  handler: Handler<O, Answer | EventStream<WorkerEvent>>,
+  handler: Handler<O, Answer | EventStream<WorkerEvent> | EventStream<ChangeEvent>>,
 ): [Operation, Handler] {
   return [operation, handler as Handler];
 }

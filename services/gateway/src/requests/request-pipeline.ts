@@ -1,4 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
+import { Bus } from '#bus';
 import {
   AdmitRequest,
   type Caller,
@@ -12,6 +13,7 @@ import {
   CreateSuiteRun,
   CreateTurn,
   CreateWorkflowRun,
+  FollowChanges,
   FollowConversation,
   InterruptConversation,
   type Operation,
@@ -21,6 +23,7 @@ import {
   ToolbusError,
 } from '#contracts';
 import { Metrics } from '#telemetry';
+import { hintAt } from '../events/hints-of-operations';
 import { withCheckedParts } from '../files/parts';
 import { MemoryBudgets, REQUEST_WAIT_MS } from '../memory/memory-budgets';
 import { AdmissionQueue, type Release } from './admission-queue';
@@ -56,7 +59,7 @@ const ENDING_WORK = new Set<Operation>([
   InterruptConversation,
 ]);
 
-const STREAMS = new Set<Operation>([FollowConversation, TakeWorkerCalls]);
+const STREAMS = new Set<Operation>([FollowChanges, FollowConversation, TakeWorkerCalls]);
 
 /** What every API's requests go through: admission, authentication, limits, validation, and then a handler. */
 @Injectable()
@@ -70,6 +73,7 @@ export class RequestPipeline {
     @Inject(HANDLERS) private readonly handlers: Map<Operation, Handler>,
     metrics: Metrics,
     private readonly budgets: MemoryBudgets,
+    private readonly bus: Bus,
   ) {
     const help = 'Operations, with "ok" or the code of their error.';
     this.requestCount = metrics.counter('toolbus_requests_total', help, ['operation', 'outcome']);
@@ -92,10 +96,14 @@ export class RequestPipeline {
   }
 
   /** Counts one request against the tenant's rate limit. */
-  async checkRateLimit({ tenant_id, limits }: Caller, signal: AbortSignal): Promise<void> {
+  async checkRateLimit(
+    { tenant_id, limits }: Caller,
+    signal: AbortSignal,
+    low_priority?: boolean,
+  ): Promise<void> {
     const { requests_per_minute } = limits;
     if (requests_per_minute === undefined) return;
-    await this.services.request(AdmitRequest, { tenant_id, requests_per_minute }, signal);
+    await this.services.request(AdmitRequest, { tenant_id, requests_per_minute, low_priority }, signal);
   }
 
   /** For an API that must parse a message to know its operation. Gives the holder of its memory budget. */
@@ -113,7 +121,7 @@ export class RequestPipeline {
     const { signal, upload } = apiRequest;
     const { keySha256, caller } = await this.authenticator.authenticate(apiRequest.key, signal);
     assertPermitted(operation, caller);
-    if (caller) await this.checkRateLimit(caller, signal);
+    if (caller) await this.checkRateLimit(caller, signal, apiRequest.header?.('toolbus-priority') === 'low');
 
     const holder = holderNameOf(caller);
     apiRequest.onAuthenticated?.(holder);
@@ -131,9 +139,10 @@ export class RequestPipeline {
           Reflect.deleteProperty(request.body as object, field);
       };
       const answering = this.answer(operation, request, { keySha256, signal, upload, onSubmitted });
-      if (operation.hasEtag) return withEtag(await answering);
       if (caller?.conversation_id) return await answerForBrowser(operation, answering);
       const answer = await answering;
+      hintAt(this.bus, operation, request);
+      if (operation.hasEtag) return withEtag(answer);
       return caller?.scopes.includes('run') ? answer : withoutConnectUrls(operation, answer);
     } finally {
       parsing?.release();

@@ -27,6 +27,7 @@ export class Effects {
   /** Waits for nothing. `report` takes the outcome of each generation that it starts. */
   perform(change: Change, report: ReportGeneration): void {
     const { bus, lifecycle } = this;
+    bus.hint(change.state.context.tenant_id, change.state.kind === 'run' ? 'workflow_runs' : 'conversations');
     for (const effect of change.effects) {
       switch (effect.type) {
         case 'broadcast_events':

@@ -67,6 +67,7 @@ export class ConnectionWriter {
 
   /** Call it after the commit. The executor also asks on a timer, so nothing waits for this. */
   announce({ tenant_id, user, connector }: ConnectionKey): void {
+    this.bus.hint(tenant_id, 'users');
     this.lifecycle.track(this.bus.publish(UserConnected, { tenant_id, user, connector }));
   }
 
@@ -98,5 +99,6 @@ export class ConnectionWriter {
       const entry: UsageEntry = { id: newId(), tenant_id, user, occurred_at, amounts: {}, notice };
       await query('INSERT INTO usage_outbox (id, entry) VALUES ($1, $2)', [entry.id, stringifyJson(entry)]);
     });
+    this.bus.hint(tenant_id, 'users');
   }
 }

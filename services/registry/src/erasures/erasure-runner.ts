@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Bus } from '#bus';
 import { Config } from '#config';
-import type { DataOwner } from '#contracts';
+import { CHANGE_KINDS, type DataOwner } from '#contracts';
 import { Lifecycle } from '#runtime';
 import { Metrics } from '#telemetry';
 import { type ClaimedErasure, ErasureQueue } from './erasure-queue';
@@ -29,6 +30,7 @@ export class ErasureRunner implements OnModuleInit {
     private readonly lifecycle: Lifecycle,
     private readonly metrics: Metrics,
     private readonly config: Config,
+    private readonly bus: Bus,
   ) {}
 
   onModuleInit(): void {
@@ -83,7 +85,10 @@ export class ErasureRunner implements OnModuleInit {
   /** Goes on until a step has more to do. It then gives up its place, so that a long erasure holds up no other. */
   private async advance(erasure: ClaimedErasure): Promise<void> {
     const step = this.steps.at(erasure.step);
-    if (!step) return this.queue.finish(erasure);
+    if (!step) {
+      await this.queue.finish(erasure);
+      return CHANGE_KINDS.forEach((kind) => this.bus.hint(erasure.owner.tenant_id, kind));
+    }
     if (this.lifecycle.draining || !(await step(erasure.owner))) {
       // One that has taken long is probably waiting for something, such as a call in flight.
       return this.pause(erasure, Math.min(PAUSE_MS.shortest + erasure.age_ms / 100, PAUSE_MS.longest));

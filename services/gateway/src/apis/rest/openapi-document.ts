@@ -7,6 +7,7 @@ import {
   CreateCompletionTurn,
   CreateModelCall,
   CreateTurn,
+  FollowChanges,
   FollowConversation,
   GetVisibleAgent,
   ListVisibleAgents,
@@ -19,11 +20,12 @@ import { ACTOR_HEADER, USER_HEADER } from '../../requests/user-and-actor';
 import { callbackRoute } from '../callback/callback-api';
 import { Problem, PROBLEM_TYPE } from '../http/problem';
 import { twilioRoutes } from '../twilio/twilio-routes';
-import { SOCKET_PATH } from '../websocket/socket-protocol';
+import { CHANGES_SOCKET_PATH, SOCKET_PATH } from '../websocket/socket-protocol';
 import { SchemaComponents } from './schema-components';
 
 const EVENT_STREAM = { 'text/event-stream': { schema: Type.String() } };
 const BYTES = { '*/*': { schema: { type: 'string', format: 'binary' } } };
+const STREAMS = new Set<Operation>([FollowChanges, FollowConversation, TakeWorkerCalls]);
 const PROBLEM = { $ref: '#/components/responses/Problem' };
 const IDEMPOTENCY_KEY = {
   name: 'Idempotency-Key',
@@ -56,7 +58,8 @@ function openApiDocument(operations: readonly Operation[]): object {
     '/healthz': openRoute('health.live', 'Says that the process lives'),
     '/readyz': openRoute('health.ready', 'Answers 200 only when Toolbus can do its work'),
     '/openapi.json': openRoute('openapi.get', 'This document'),
-    [SOCKET_PATH]: socketRoute(),
+    [SOCKET_PATH]: socketRoute(FollowConversation, 'turns, cancellations and interruptions in, events out'),
+    [CHANGES_SOCKET_PATH]: socketRoute(FollowChanges, "hints of what has changed in the tenant's data"),
     ...twilioRoutes(PROBLEM),
     ...callbackRoute(PROBLEM),
     ...connectRoutes(),
@@ -119,7 +122,7 @@ function describe(operation: Operation, schemas: SchemaComponents): object {
 }
 
 function contentOf(operation: Operation, status: number, schemas: SchemaComponents): object | undefined {
-  if (operation === FollowConversation || operation === TakeWorkerCalls) return EVENT_STREAM;
+  if (STREAMS.has(operation)) return EVENT_STREAM;
   if (status === 204 || !operation.response) return undefined;
   if (operation.binary === 'response') return BYTES;
   if (operation.mediaType) return { [operation.mediaType]: { schema: { type: 'string' } } };
@@ -189,14 +192,15 @@ function connectRoutes(): Record<string, object> {
   };
 }
 
-function socketRoute(): object {
-  const { params, query } = FollowConversation;
+function socketRoute(follow: Operation, carries: string): object {
+  const { id, params, query } = follow;
+  const [resource] = id.split('.');
   return {
     get: {
-      operationId: 'conversations.socket',
-      summary: 'A WebSocket: turns, cancellations and interruptions in, events out',
-      tags: ['conversations'],
-      security: securityOf(FollowConversation),
+      operationId: `${resource}.socket`,
+      summary: `A WebSocket: ${carries}`,
+      tags: [resource],
+      security: securityOf(follow),
       parameters: [...parametersOf(params, 'path'), ...parametersOf(query, 'query')],
       responses: { 101: { description: STATUS_CODES[101] }, default: PROBLEM },
     },

@@ -1,8 +1,18 @@
-import { CancelTurn, CreateTurn, InterruptConversation, invalidField, type Operation } from '#contracts';
+import {
+  CancelTurn,
+  CreateTurn,
+  FollowChanges,
+  FollowConversation,
+  InterruptConversation,
+  invalidField,
+  type Operation,
+} from '#contracts';
 import { isJsonObject, type Json, type JsonObject } from '#json';
 import type { RawInput } from '../../requests/api-request';
+import { readUrlValues } from '../http/read-request';
 
 export const SOCKET_PATH = '/v1/conversations/{id}/socket';
+export const CHANGES_SOCKET_PATH = '/v1/changes/socket';
 export const SUBPROTOCOL = 'toolbus.v1';
 
 // The subprotocols are the only header that a browser lets a page set, and a URL would end up in logs.
@@ -20,12 +30,37 @@ export interface Command {
   idempotencyKey?: string;
 }
 
+/** What a socket streams, and what its client may send. */
+export interface SocketRoute {
+  follow(): Command;
+  commandOf(message: Json | undefined): Command;
+}
+
+export function conversationRoute(id: string, query: unknown): SocketRoute {
+  return {
+    follow: () => ({
+      operation: FollowConversation,
+      input: { params: { id }, query: readUrlValues(FollowConversation.query, query) },
+    }),
+    commandOf: (message) => commandOf(message, id),
+  };
+}
+
+export function changesRoute(query: unknown): SocketRoute {
+  return {
+    follow: () => ({ operation: FollowChanges, input: { query: readUrlValues(FollowChanges.query, query) } }),
+    commandOf() {
+      throw invalidField('type', 'has no meaning here, as this socket only sends');
+    },
+  };
+}
+
 /** The client's own name for a message, which its answer repeats. */
 export function refOf(message: Json | undefined): Json | undefined {
   return isJsonObject(message) ? message.ref : undefined;
 }
 
-export function commandOf(message: Json | undefined, conversationId: string): Command {
+function commandOf(message: Json | undefined, conversationId: string): Command {
   const { type, ref, ...fields } = isJsonObject(message) ? message : ({} as JsonObject);
   if (type === 'turn') return turnCommand(fields, conversationId);
   if (type === 'cancel') {

@@ -1,6 +1,6 @@
 import websocket from '@fastify/websocket';
 import { Injectable } from '@nestjs/common';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { LIMITS, ToolbusError } from '#contracts';
 import { Lifecycle } from '#runtime';
 import { Log, Tracing } from '#telemetry';
@@ -10,8 +10,20 @@ import { ACTOR_HEADER } from '../../requests/user-and-actor';
 import type { Api } from '../api';
 import { sendProblem } from '../http/problem';
 import { bearerKeyOf, headerOf, textHeaderOf } from '../http/read-request';
-import { ConversationSocket } from './conversation-socket';
-import { keyAmong, SOCKET_PATH, SUBPROTOCOL } from './socket-protocol';
+import { EventSocket } from './event-socket';
+import {
+  CHANGES_SOCKET_PATH,
+  changesRoute,
+  conversationRoute,
+  keyAmong,
+  SOCKET_PATH,
+  type SocketRoute,
+  SUBPROTOCOL,
+} from './socket-protocol';
+
+interface ById {
+  Params: { id: string };
+}
 
 @Injectable()
 export class WebSocketApi implements Api {
@@ -34,20 +46,27 @@ export class WebSocketApi implements Api {
       // The library has already begun to close the socket, with the code that says why.
       errorHandler: (error) => this.log.debug({ err: error }, 'A WebSocket failed'),
     });
-    server.after(() => this.addRoute(server));
+    server.after(() => {
+      this.addRoute(server, SOCKET_PATH, ({ params, query }) => conversationRoute(params.id, query));
+      this.addRoute(server, CHANGES_SOCKET_PATH, ({ query }) => changesRoute(query));
+    });
   }
 
-  private addRoute(server: FastifyInstance): void {
-    server.route<{ Params: { id: string } }>({
+  private addRoute(
+    server: FastifyInstance,
+    path: string,
+    routeOf: (request: FastifyRequest<ById>) => SocketRoute,
+  ): void {
+    server.route<ById>({
       method: 'GET',
-      url: SOCKET_PATH.replace('{id}', ':id'),
+      url: path.replace('{id}', ':id'),
       handler: (_request, reply) =>
         sendProblem(reply, new ToolbusError('invalid_request', 'Open this route as a WebSocket.')),
       wsHandler: (socket, request) => {
         const key = bearerKeyOf(request) ?? keyAmong(headerOf(request, 'sec-websocket-protocol'));
         const actor = textHeaderOf(request, ACTOR_HEADER);
-        const opening = { key, actor, conversationId: request.params.id, query: request.query };
-        const connection = new ConversationSocket(
+        const opening = { key, actor, route: routeOf(request) };
+        const connection = new EventSocket(
           socket,
           opening,
           this.pipeline,

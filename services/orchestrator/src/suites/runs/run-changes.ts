@@ -95,6 +95,7 @@ export class RunChanges {
         return { ended, started: await fillSlots(transaction, tenantId, this.config) };
       }),
     );
+    this.bus.hint(tenantId, 'suite_runs');
     for (const id of ended) this.bus.broadcast(SuiteRunEnded, id, {});
     for (const { id } of started)
       this.lifecycle.track(this.bus.publish(TrialChanged, { tenant_id: tenantId, trial_id: id }));

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Bus } from '#bus';
 import { Config } from '#config';
 import type { EffectiveTool } from '#contracts';
 import { Egress } from '#egress';
@@ -32,6 +33,7 @@ export class ToolEmbedder implements OnModuleInit {
     private readonly egress: Egress,
     private readonly lifecycle: Lifecycle,
     private readonly config: Config,
+    private readonly bus: Bus,
   ) {}
 
   onModuleInit(): void {
@@ -71,6 +73,7 @@ export class ToolEmbedder implements OnModuleInit {
       clearInterval(renewal);
     }
     await this.queue.release(claim);
+    this.bus.hint(claim.tenant_id, 'definitions');
   }
 
   private async embedSome(claim: Claim): Promise<void> {

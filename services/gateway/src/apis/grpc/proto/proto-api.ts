@@ -13,6 +13,7 @@ export const SERVICE = 'ToolbusService';
 
 /** For an id that does not end in a verb, or whose resource has no singular. */
 const IRREGULAR_NAMES: Record<string, string> = {
+  'changes.follow': 'FollowChanges',
   'insights.get': 'GetInsights',
   'turns.list_all': 'ListAllTurns',
   'worker.calls': 'TakeWorkerCalls',

@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { WebSocket } from '@fastify/websocket';
 import { SpanKind } from '@opentelemetry/api';
-import { type ConversationEvent, FollowConversation, type ToolbusError } from '#contracts';
+import type { ConversationEvent, ToolbusError } from '#contracts';
 import { type Json, stringifyJson } from '#json';
 import type { Log, Tracing } from '#telemetry';
 import { jsonWithData } from '../../events/event-cache';
@@ -11,9 +11,9 @@ import { type Answer, type EventStream, publicErrorOf, type Reply } from '../../
 import type { RequestPipeline } from '../../requests/request-pipeline';
 import { startHeartbeat } from '../http/heartbeat';
 import { problemOf } from '../http/problem';
-import { readJson, readUrlValues } from '../http/read-request';
+import { readJson } from '../http/read-request';
 import { limitPartialMessages } from './partial-messages';
-import { type Command, commandOf, refOf } from './socket-protocol';
+import { type Command, refOf, type SocketRoute } from './socket-protocol';
 
 const CLOSE_MS = 1000;
 /** Close codes from 4000 are an application's own. Ours add the HTTP status. */
@@ -22,15 +22,14 @@ const CLOSE_CODE_BASE = 4000;
 interface Opening {
   key: string | undefined;
   actor: string | undefined;
-  conversationId: string;
-  query: unknown;
+  route: SocketRoute;
 }
 
 /**
  * One client's WebSocket. It is refused after the handshake, not in it, because a page cannot read why a
  * handshake failed.
  */
-export class ConversationSocket {
+export class EventSocket {
   private readonly disconnection = new AbortController();
   private queue: Promise<unknown> = Promise.resolve();
   private unanswered = 0;
@@ -55,7 +54,9 @@ export class ConversationSocket {
       // No turn may start before its events are listened to.
       this.queue = following;
       this.socket.on('message', (bytes) => this.enqueue(bytes as Buffer));
-      await (await following).pipeTo((event) => this.write(frameOf(event)));
+      await (
+        await following
+      ).pipeTo((event) => (repeatsReady(event) ? undefined : this.write(frameOf(event))));
     } catch (error) {
       this.close(publicErrorOf(error, this.log));
     }
@@ -66,9 +67,7 @@ export class ConversationSocket {
   }
 
   private async follow(): Promise<EventStream> {
-    const { conversationId: id, query } = this.opening;
-    const input = { params: { id }, query: readUrlValues(FollowConversation.query, query) };
-    const events = await this.perform({ operation: FollowConversation, input });
+    const events = await this.perform(this.opening.route.follow());
     void this.send({ type: 'ready' });
     return events as EventStream;
   }
@@ -94,7 +93,7 @@ export class ConversationSocket {
       parsing = await this.budgets.reserveParsing(this.holder, body);
       const message = await readJson(body.take());
       ref = refOf(message);
-      const reply = (await this.perform(commandOf(message, this.opening.conversationId))) as Reply;
+      const reply = (await this.perform(this.opening.route.commandOf(message))) as Reply;
       return { type: 'reply', ref, data: reply.body };
     } catch (error) {
       return { type: 'error', ref, error: problemOf(publicErrorOf(error, this.log)) };
@@ -141,6 +140,11 @@ export class ConversationSocket {
     this.socket.resume();
     this.socket.close(CLOSE_CODE_BASE + error.status, error.code);
   }
+}
+
+/** The socket has its own message for that. */
+function repeatsReady({ name }: { name: string }): boolean {
+  return name === 'ready';
 }
 
 function frameOf(event: ConversationEvent): Buffer {
