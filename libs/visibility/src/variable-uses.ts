@@ -67,7 +67,7 @@ function targetPathsOf(target: Target | undefined): string[] {
 
 function credentialTemplatesOf(target: Target): Json[] {
   if (target.type === 'builtin') return [target.config?.api_key ?? null];
-  if (target.type === 'worker' || target.type === 'workflow') return [];
+  if (target.type === 'worker' || target.type === 'workflow' || target.type === 'agent') return [];
   const { url = '', api_key = '', headers = {} } = target;
   const { retell, placements = {} } = target.type === 'webhook' ? target : {};
   const placed = Object.entries(placements).filter(

@@ -9,6 +9,7 @@ import {
   versionFields,
 } from './definition-operations';
 import { OutputSchema } from './output-schema';
+import { Position } from './position';
 import { Headers } from './targets';
 import { Once, overridableToolFields } from './tools';
 
@@ -72,6 +73,7 @@ export const AgentState = Closed({
   prompt: Type.Optional(Type.String()),
   tools: Type.Optional(AgentToolEntries),
   edges: Type.Optional(Type.Array(Edge, { maxItems: LIMITS.toolsPerStep })),
+  position: Type.Optional(Position),
 });
 export type AgentState = Static<typeof AgentState>;
 

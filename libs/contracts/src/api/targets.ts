@@ -1,10 +1,16 @@
 import { type Static, Type } from '@sinclair/typebox';
+import type { JsonObject } from '#json';
 import { AnyJson, AnyObject, Choice, Closed, Id, MapOf, Name, Tagged } from '../shapes';
 
 export const Headers = MapOf(Type.String({ maxLength: 16_384 }), { maxProperties: 64 });
 
 /** A header of such a name holds a credential. */
 export const CREDENTIAL_HEADER = /auth|key|token|secret|cookie|password/i;
+
+/** The Authorization header for an `api_key`, which is often pasted together with its scheme. */
+export function bearerOf(key: string): string {
+  return `Bearer ${key.replace(/^\s*bearer +/i, '')}`;
+}
 
 export const RetellFormat = Closed(
   {
@@ -106,6 +112,22 @@ export type WorkerTarget = Static<typeof WorkerTarget>;
 export const WorkflowTarget = Closed({ type: Type.Literal('workflow'), name: Name });
 export type WorkflowTarget = Static<typeof WorkflowTarget>;
 
+export const AgentTarget = Closed({ type: Type.Literal('agent'), name: Name });
+export type AgentTarget = Static<typeof AgentTarget>;
+
+/** What an agent's tool has unless it states parameters of its own. */
+export const AGENT_TOOL_PARAMETERS: JsonObject = {
+  type: 'object',
+  properties: {
+    task: {
+      type: 'string',
+      minLength: 1,
+      description: 'What the agent is to do, with all that it must know. It cannot see this conversation',
+    },
+  },
+  required: ['task'],
+};
+
 const { url, method, api_key, basic_auth, headers, callback } = WebhookTarget.properties;
 
 export const N8nTarget = Closed({
@@ -150,8 +172,22 @@ export const Target = Tagged([
   N8nTarget,
   DifyTarget,
   MakeTarget,
+  AgentTarget,
 ]);
 export type Target = Static<typeof Target>;
+
+export interface NestedWork {
+  kind: 'workflow' | 'agent' | 'model';
+  name: string;
+}
+
+/** The definition that does a call's work in a conversation of its own, where the call is not sent anywhere. */
+export function nestedWorkOf(target: Target | undefined): NestedWork | undefined {
+  if (target?.type === 'workflow' || target?.type === 'agent')
+    return { kind: target.type, name: target.name };
+  const model = target?.type === 'builtin' && target.name === 'write_code' && target.config?.model;
+  return typeof model === 'string' ? { kind: 'model', name: model } : undefined;
+}
 
 export function callbackOf(target: Target | undefined): Callback | undefined {
   return target && 'callback' in target ? target.callback : undefined;

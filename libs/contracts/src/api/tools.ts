@@ -172,10 +172,20 @@ export const ToolInput = Closed(
     ),
     ...ignoredVersionFields,
     notes: Ignored,
+    inherited: Ignored,
   },
   { title: 'ToolInput' },
 );
 export type ToolInput = Static<typeof ToolInput>;
+
+export const InheritedFields = Type.Object(
+  { description: Type.Optional(Type.String()), parameters: Type.Optional(AnyObject) },
+  {
+    title: 'InheritedFields',
+    description: 'What the tool now takes from its workflow or agent, because it does not state it',
+  },
+);
+export type InheritedFields = Static<typeof InheritedFields>;
 
 export const Tool = Type.Object(
   {
@@ -187,6 +197,7 @@ export const Tool = Type.Object(
         description: 'Only from refresh-parameters: what the form has and the tool lacks',
       }),
     ),
+    inherited: Type.Optional(InheritedFields),
   },
   { title: 'Tool' },
 );

@@ -40,7 +40,7 @@ export const EffectiveTool = Type.Object({
   speaker: Type.Optional(Speaker),
   /** What an agent's or a conversation's entry has added beside `once`. */
   added_once: Type.Optional(Once),
-  /** For a workflow's tool: the variables that its nodes use, at any depth. */
+  /** For the tool of a workflow or an agent: the variables that this uses, at any depth. */
   nested_uses: Type.Optional(VariableUses),
 });
 export type EffectiveTool = Static<typeof EffectiveTool>;
@@ -137,11 +137,11 @@ export const RevealSecrets = defineRequest(
   }),
 );
 
-/** The newest version. Fails with `not_found`. */
+/** By default the newest version, and always with the newest of its tools. Fails with `not_found`. */
 export const ResolveWorkflow = defineRequest(
   'registry',
   'workflows.resolve',
-  Type.Object({ tenant_id: Id, name: Name }),
+  Type.Object({ tenant_id: Id, name: Name, version: Type.Optional(Type.Integer()) }),
   WorkflowSetup,
 );
 

@@ -1,4 +1,4 @@
-import type { Failure, NestedReport, VariableScope } from '#contracts';
+import { type Failure, type NestedReport, nestedWorkOf, type VariableScope } from '#contracts';
 import { entriesOf } from '#json';
 import { hiddenNames } from '../admission/final-arguments';
 import type { AttemptResult } from '../calls/attempt-result';
@@ -10,9 +10,9 @@ import { finishAttempt, withProgress } from '../calls/transitions';
 
 const MAX_FAILED_FOLLOWS = 5;
 
-/** Whether the orchestrator does the call's work: a workflow, or the model or agent of a workflow's node. */
+/** Whether the orchestrator does the call's work: that of a workflow, an agent or a model. */
 export function isNested({ spec }: StoredCall): boolean {
-  return spec.tool?.target?.type === 'workflow';
+  return nestedWorkOf(spec.tool?.target) !== undefined;
 }
 
 /** A run retries its own nodes, and running it again would repeat those that had finished. */

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '#bus';
-import { FollowNested, isOutage, LIMITS, type WorkflowTarget } from '#contracts';
+import { FollowNested, isOutage, LIMITS } from '#contracts';
 import { redactor } from '#placeholders';
 import { Lifecycle } from '#runtime';
 import { withSchemaBudgetOf } from '#schema';
@@ -19,6 +19,7 @@ import { checkedResult } from '../running/checked-result';
 import { MemoryBudget, MIB } from '../scheduling/memory-budget';
 import { queueOf } from '../scheduling/tool-queue';
 import { applyFailedFollow, applyReport, isOverdue, resultOf, scopeForRun } from './nested-call';
+import { callResultOf, wantedWorkOf } from './nested-request';
 
 const NO_SECRETS = redactor([]);
 
@@ -79,15 +80,14 @@ export class NestedCalls {
     const tool = toolOf(running);
     const overdue = isOverdue(running, Date.now());
     const defined = definedFilesOf(running);
+    const scope = scopeForRun(running);
     const report = await withTraceparent(spec.traceparent, () =>
       this.bus.request(FollowNested, {
         context: progress.context,
         call_id: id,
         idempotency_key: spec.idempotencyKey,
-        workflow: (tool.target as WorkflowTarget).name,
-        speaker: tool.speaker,
-        input: spec.arguments,
-        scope: scopeForRun(running),
+        ...wantedWorkOf(running, scope.hidden_values),
+        scope,
         origin: {
           ...originOf(running),
           via: viaOf(spec),
@@ -96,7 +96,8 @@ export class NestedCalls {
         cancel: overdue || Boolean(progress.cancelRequested),
       }),
     );
-    const unchecked = resultOf(report, overdue);
+    const reported = resultOf(report, overdue);
+    const unchecked = reported && callResultOf(running, reported);
     const result =
       unchecked &&
       (await withSchemaBudgetOf(running.tenantId, () => checkedResult(unchecked, tool, NO_SECRETS)));

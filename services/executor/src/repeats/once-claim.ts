@@ -1,5 +1,11 @@
 import { createHmac } from 'node:crypto';
-import { type CallOrigin, type EffectiveTool, type OnceSettings, TOOL_DEFAULTS } from '#contracts';
+import {
+  type CallOrigin,
+  type EffectiveTool,
+  nestedWorkOf,
+  type OnceSettings,
+  TOOL_DEFAULTS,
+} from '#contracts';
 import { comparableJson, isJsonObject, type Json, type JsonObject, stringifyJson, textOf } from '#json';
 import { fillWith, MissingVariable, placeholdersIn, TIMELESS, valueAt } from '#placeholders';
 import { variablesReadBy } from '#visibility';
@@ -20,9 +26,8 @@ export function originOf({ id, conversationId = id, spec }: StoredCall): CallOri
 export function needsOnceClaim({ spec: { tool, scope } }: StoredCall): boolean {
   if (!tool || !(tool.once ?? tool.added_once) || (tool.mode ?? 'live') !== 'live') return false;
   // It will be refused for running inside itself. As a repeat, it would wait for the call that waits for it.
-  return !(
-    tool.target?.type === 'workflow' && scope.system.nested_in?.includes(`workflow ${tool.target.name}`)
-  );
+  const work = nestedWorkOf(tool.target);
+  return !(work && scope.system.nested_in?.includes(`${work.kind} ${work.name}`));
 }
 
 /**

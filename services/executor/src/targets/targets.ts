@@ -12,8 +12,8 @@ import type { TargetSender } from './target';
 import { webhook } from './webhook/webhook';
 import { worker } from './worker/worker';
 
-/** A workflow is not sent anywhere: see `NestedCalls`. */
-type SentTarget = Exclude<Target, { type: 'workflow' }>;
+/** A workflow or an agent is not sent anywhere: see `NestedCalls`. */
+type SentTarget = Exclude<Target, { type: 'workflow' | 'agent' }>;
 
 const SENDERS: { [Type in SentTarget['type']]: TargetSender<Extract<Target, { type: Type }>> } = {
   webhook,
@@ -33,7 +33,8 @@ export function senderOf(target: SentTarget): TargetSender {
 
 export function targetOf(call: StoredCall): SentTarget {
   const { target } = toolOf(call);
-  if (!target || target.type === 'workflow') throw new Error(`Call ${call.id} has no target to send to`);
+  if (!target || target.type === 'workflow' || target.type === 'agent')
+    throw new Error(`Call ${call.id} has no target to send to`);
   return target;
 }
 

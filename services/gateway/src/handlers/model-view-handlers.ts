@@ -72,7 +72,7 @@ export class ModelViewHandlers {
     tool: Tool,
     signal: AbortSignal,
   ): Promise<ListedTool> {
-    if (tool.target?.type !== 'workflow') return tool;
+    if (tool.target?.type !== 'workflow' && tool.target?.type !== 'agent') return tool;
     return this.services
       .request(ResolveTool, { tenant_id, name: tool.name }, signal)
       .catch((error: unknown) => {

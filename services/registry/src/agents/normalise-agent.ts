@@ -3,6 +3,7 @@ import { stringifyJson } from '#json';
 import { normaliseParameters, normaliseSchema } from '#schema';
 import { checkTimeZone, choicesOf } from '../definitions/field-checks';
 import { normaliseSettings } from '../tools/settings';
+import { checkNoneRedacted } from '../tools/targets/headers';
 import { type AgentBody, entriesOfAgent, mapEntries, patternsOfAgent } from './entries';
 import { checkOfferedNames } from './offered-names';
 import { checkPattern } from './pattern-overrides';
@@ -20,7 +21,10 @@ export function normaliseAgent({
   if (given.time_zone !== undefined) checkTimeZone(given.time_zone, 'time_zone');
   checkStates(given);
   checkOfferedNames(given);
-  const agent = mapEntries(given, (entry, { field }) => normaliseSettings(entry, field));
+  const agent = mapEntries(given, (entry, { field }) => {
+    checkNoneRedacted(entry.headers, `${field}headers`);
+    return normaliseSettings(entry, field);
+  });
   patternsOfAgent(agent).forEach(checkPattern);
   const { states, output_schema } = agent;
   return {

@@ -6,7 +6,7 @@ import { redactLiteral } from '../definitions/credentials';
 import { withAuthor } from '../definitions/definitions';
 import { serveVersion } from '../definitions/drafts';
 import { checkPreconditions } from '../definitions/preconditions';
-import { checkCredentialsExist, recordUses, type Use } from '../definitions/uses';
+import { checkCredentialsExist, markUsersChanged, recordUses, type Use } from '../definitions/uses';
 import { type StoredVersion, Versions } from '../definitions/versions';
 import { type TenantRows, Transactions } from '../storage/transactions';
 import { agentKind } from './agent-kind';
@@ -37,6 +37,7 @@ export class PublishController {
       if (previous_version === version) return { body: withAuthor(agentKind, wanted) };
 
       await recordUses(rows, agentKind.name, name, await linkAgain(rows, wanted));
+      await markUsersChanged(rows, agentKind.name, name, 'tool');
       rows.audit(name, { kind: agentKind.name, version, previous_version, suite, suite_run_id: run?.id });
       return { body: withAuthor(agentKind, await serveVersion(rows, agentKind.name, wanted)) };
     });

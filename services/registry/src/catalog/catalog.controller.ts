@@ -1,26 +1,17 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import {
-  BUILTINS,
-  InstallPlugin,
-  invalidField,
-  ListCatalog,
-  notFound,
-  REDACTED,
-  ToolbusError,
-} from '#contracts';
+import { InstallPlugin, invalidField, ListCatalog, notFound, ToolbusError } from '#contracts';
 import type { PayloadOf, ReplyOf } from '#contracts';
-import { type JsonObject, objectOf, ownValue } from '#json';
 import { audited, type AuditedRows } from '../audit/audited';
-import type { BatchItem } from '../batches/batch-item';
 import { checkBatch } from '../batches/check-batch';
 import { saveBatch } from '../batches/save-batch';
-import { isLiteral } from '../definitions/credentials';
-import { checkHeaderValue, checkShape } from '../definitions/field-checks';
+import { checkDefined } from '../definitions/uses';
+import { Versions } from '../definitions/versions';
 import { Vault } from '../secrets/vault';
-import { Transactions } from '../storage/transactions';
-import { normaliseTool } from '../tools/normalise-tool';
-import { listingOf, type PluginDefinition, PLUGINS, type PluginTool } from './plugins';
+import { type TenantRows, Transactions } from '../storage/transactions';
+import { installationsOf, type InstalledTool, readInstalledTools } from './installed-plugins';
+import { type InstallationPlan, planInstallation } from './plan-installation';
+import { listingOf, PLUGINS } from './plugins';
 
 @Controller()
 export class CatalogController {
@@ -30,18 +21,29 @@ export class CatalogController {
   ) {}
 
   @MessagePattern(ListCatalog.subject)
-  list(): ReplyOf<typeof ListCatalog> {
-    return { body: { data: PLUGINS.map(listingOf), next_cursor: null } };
+  async list(@Payload() { caller }: PayloadOf<typeof ListCatalog>): Promise<ReplyOf<typeof ListCatalog>> {
+    const tools = await this.transactions.read(caller.tenant_id, (rows) => readInstalledTools(rows));
+    const data = PLUGINS.map((plugin) => listingOf(plugin, installationsOf(plugin, tools)));
+    return { body: { data, next_cursor: null } };
   }
 
   @MessagePattern(InstallPlugin.subject)
   async install(@Payload() request: PayloadOf<typeof InstallPlugin>): Promise<ReplyOf<typeof InstallPlugin>> {
-    const plugin = PLUGINS.find(({ name }) => name === request.params.name);
-    if (!plugin) throw notFound('plugin', request.params.name);
-    const { settings = {}, tool_prefix = '', replace } = request.body;
-    const { items, secret } = planInstallation(plugin, settings, tool_prefix);
+    const { caller, params, body } = request;
+    const plugin = PLUGINS.find(({ name }) => name === params.name);
+    if (!plugin) throw notFound('plugin', params.name);
+    const { settings = {}, tool_prefix = '', replace } = body;
+    const names = plugin.tools.map(({ name }) => tool_prefix + name);
+    // Checking may wait for the schema thread, so it comes before the tenant's lock.
+    const installed = await this.transactions.read(caller.tenant_id, (rows) =>
+      readInstalledTools(rows, names),
+    );
+    const { items, secret } = planInstallation(plugin, settings, tool_prefix, installed);
     const histories = await checkBatch(items);
-    const install = audited(request.caller, InstallPlugin, async (rows) => {
+    const install = audited(caller, InstallPlugin, async (rows) => {
+      await checkNotEdited(rows, installed);
+      if (typeof settings.model === 'string')
+        await checkDefined(rows, { kind: 'model', name: settings.model, field: 'settings.model' });
       const replaced = await this.saveSecret(rows, secret);
       const {
         changes,
@@ -59,7 +61,7 @@ export class CatalogController {
   }
 
   /** Names the secret if it had another value. */
-  private async saveSecret(rows: AuditedRows, secret: Installation['secret']): Promise<string[]> {
+  private async saveSecret(rows: AuditedRows, secret: InstallationPlan['secret']): Promise<string[]> {
     if (!secret) return [];
     const before = (await this.vault.read(rows, [secret.name])).get(secret.name);
     if (before === secret.value) return [];
@@ -69,39 +71,11 @@ export class CatalogController {
   }
 }
 
-interface Installation {
-  items: BatchItem[];
-  /** A literal key is stored once for all the tools, so that one save rotates it. */
-  secret?: { name: string; value: string };
-}
-
-function planInstallation(plugin: PluginDefinition, given: JsonObject, prefix: string): Installation {
-  checkShape(plugin.settings, given, 'settings');
-  const key = given.api_key as string | undefined;
-  checkHeaderValue(key, 'settings.api_key');
-  if (key?.includes(REDACTED))
-    throw invalidField('settings.api_key', 'must be the real key, or a {secrets.NAME}');
-  const secret = key && isLiteral(key) ? { name: `${prefix}${plugin.name}_api_key`, value: key } : undefined;
-  const settings = secret ? { ...given, api_key: `{secrets.${secret.name}}` } : given;
-  return { secret, items: plugin.tools.map((tool) => itemOf(tool, settings, prefix + tool.name)) };
-}
-
-function itemOf({ name: builtin, renamed = {} }: PluginTool, settings: JsonObject, name: string): BatchItem {
-  const config = objectOf(
-    Object.keys(BUILTINS[builtin].config.properties).flatMap((field) => {
-      const value = ownValue(settings, renamed[field] ?? field);
-      return value === undefined ? [] : [[field, value] as const];
-    }),
-  );
-  const target = { type: 'builtin' as const, name: builtin, config };
-  try {
-    normaliseTool({ target }, name);
-  } catch (error) {
-    // The client wrote settings, and has never seen the tool.
-    const problem = error instanceof ToolbusError ? error.extras.errors?.[0] : undefined;
-    if (!problem) throw error;
-    const field = problem.field.replace(/^target\.config\.?/, '');
-    throw invalidField(field ? `settings.${renamed[field] ?? field}` : 'settings', problem.message);
-  }
-  return { kind: 'tool', definition: { name, target }, field: name };
+/** The plan builds on the versions that were read, and would undo an edit made since. */
+async function checkNotEdited(rows: TenantRows, installed: InstalledTool[]): Promise<void> {
+  const numbers = await new Versions(rows, 'tool').currentNumbers(installed.map(({ name }) => name));
+  const edited = installed.find(({ name, version }) => numbers.get(name) !== version);
+  if (!edited) return;
+  const detail = `Nothing was saved, because the tool "${edited.name}" was changed meanwhile. Install again.`;
+  throw new ToolbusError('conflict', detail);
 }

@@ -1,5 +1,13 @@
 import { type TObject, Type } from '@sinclair/typebox';
-import { type BuiltinName, BUILTINS, CalConfig, Closed, ConfigText, type Plugin } from '#contracts';
+import {
+  type BuiltinName,
+  BUILTINS,
+  CalConfig,
+  Closed,
+  ConfigText,
+  type InstalledPlugin,
+  type Plugin,
+} from '#contracts';
 import type { JsonObject } from '#json';
 
 export interface PluginTool {
@@ -65,9 +73,18 @@ export const PLUGINS: PluginDefinition[] = [
     settings: CalConfig,
     tools: [{ name: 'check_availability_cal' }, { name: 'book_appointment_cal' }],
   },
+  {
+    name: 'code_writer',
+    description: 'Writes and changes code with one of your models. It runs none.',
+    settings: BUILTINS.write_code.config,
+    tools: [{ name: 'write_code' }],
+  },
 ];
 
-export function listingOf({ name, description, settings, tools }: PluginDefinition): Plugin {
+export function listingOf(
+  { name, description, settings, tools }: PluginDefinition,
+  installed: InstalledPlugin[],
+): Plugin {
   return {
     name,
     description,
@@ -76,5 +93,6 @@ export function listingOf({ name, description, settings, tools }: PluginDefiniti
       const { description, parameters } = BUILTINS[tool.name];
       return { name: tool.name, description, parameters };
     }),
+    installed,
   };
 }

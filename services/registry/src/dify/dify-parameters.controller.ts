@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { difyUrl, LIMITS, notFound, RefreshToolParameters, ToolbusError } from '#contracts';
+import { bearerOf, difyUrl, LIMITS, notFound, RefreshToolParameters, ToolbusError } from '#contracts';
 import type { DifyTarget, PayloadOf, ReplyOf } from '#contracts';
 import { Egress } from '#egress';
 import { isJsonObject, type Json, JsonError, type JsonObject, objectOf, parseJson } from '#json';
@@ -68,7 +68,7 @@ export class DifyParametersController {
       if (unset) throw refusal(`the target uses {${unset}}, which has no value outside a call`);
       return fillStrictText(template, scope, undefined, budget).trim();
     };
-    const headers = Object.entries({ ...target.headers, authorization: `Bearer ${target.api_key}` });
+    const headers = Object.entries({ ...target.headers, authorization: bearerOf(target.api_key) });
     const outcome = await this.egress.send({
       method: 'GET',
       url: fill(difyUrl(target, '/parameters')),

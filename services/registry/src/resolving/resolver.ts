@@ -8,7 +8,7 @@ import { loadTools } from '../tools/load-tools';
 import { completeWorkflow, loadWorkflow } from '../workflows/load-workflow';
 import { completeSetup, loadSetup, type SetupRequest } from './load-setup';
 import { RevisionCache } from './revision-cache';
-import { VariableUseFinder } from './variable-use-finder';
+import { referencesOf, VariableUseFinder } from './variable-use-finder';
 
 /** Answers what other services ask for each turn and call. */
 @Injectable()
@@ -38,19 +38,20 @@ export class Resolver {
     });
   }
 
-  workflow(tenantId: string, name: string): Promise<WorkflowSetup> {
-    return this.cache.getAtRevision(tenantId, ['workflow', name], async () => {
-      const loaded = await this.transactions.read(tenantId, (rows) => loadWorkflow(rows, name));
+  workflow(tenantId: string, name: string, version?: number): Promise<WorkflowSetup> {
+    return this.cache.getAtRevision(tenantId, ['workflow', name, version], async () => {
+      const loaded = await this.transactions.read(tenantId, (rows) => loadWorkflow(rows, name, version));
       return completeWorkflow(loaded, this.finderFor(tenantId));
     });
   }
 
-  /** Gives a workflow's tool its `nested_uses`. */
+  /** Gives the tool of a workflow or an agent its `nested_uses`. */
   async withNestedUses(tenantId: string, tool: EffectiveTool, revision: number): Promise<EffectiveTool> {
-    if (tool.target?.type !== 'workflow') return tool;
+    const [reference] = referencesOf([tool]);
+    if (!reference) return tool;
     const load = async (): Promise<VariableUses> =>
       (await this.finderFor(tenantId).withNestedUses([tool]))[0]!.nested_uses!;
-    const nested_uses = await this.cache.getAtRevision(tenantId, ['uses', tool.target.name], load, revision);
+    const nested_uses = await this.cache.getAtRevision(tenantId, ['uses', reference], load, revision);
     return { ...tool, nested_uses };
   }
 

@@ -28,9 +28,9 @@ export class ResolvingController {
 
   @MessagePattern(ResolveWorkflow.subject)
   workflow(
-    @Payload() { tenant_id, name }: PayloadOf<typeof ResolveWorkflow>,
+    @Payload() { tenant_id, name, version }: PayloadOf<typeof ResolveWorkflow>,
   ): Promise<ReplyOf<typeof ResolveWorkflow>> {
-    return this.resolver.workflow(tenant_id, name);
+    return this.resolver.workflow(tenant_id, name, version);
   }
 
   @MessagePattern(RevealSecrets.subject)

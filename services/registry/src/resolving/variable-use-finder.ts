@@ -37,11 +37,11 @@ export class VariableUseFinder {
     private readonly indexes: ToolIndexes,
   ) {}
 
-  /** Gives each workflow's tool its `nested_uses`. */
+  /** Gives each tool of a workflow or an agent its `nested_uses`. */
   async withNestedUses(tools: EffectiveTool[]): Promise<EffectiveTool[]> {
     const completed: EffectiveTool[] = [];
     for (const tool of tools) {
-      const references = workflowsOf([tool]);
+      const references = referencesOf([tool]);
       completed.push(
         references.length > 0 ? { ...tool, nested_uses: await this.usesFrom(references) } : tool,
       );
@@ -101,8 +101,8 @@ export class VariableUseFinder {
   private async readSearchable(agent: AgentBody): Promise<Found> {
     if (!hasSearch(patternsOfAgent(agent))) return { uses: {}, references: [] };
     const index = await this.indexes.get(this.tenantId, indexSourceOf(agent));
-    const { uses, workflows } = index.variableUses();
-    return { uses, references: workflows.map((name) => ({ kind: 'workflow', name })) };
+    const { uses, targets } = index.variableUses();
+    return { uses, references: referencesOf(targets.map((target) => ({ target }))) };
   }
 
   private readWorkflow(name: string): Promise<Found> {
@@ -121,16 +121,17 @@ export function agentsNamed(names: string[] = []): Reference[] {
   return names.map((name) => ({ kind: 'agent', name }));
 }
 
-function workflowsOf(tools: EffectiveTool[]): Reference[] {
+/** The workflows and agents that the tools run. */
+export function referencesOf(tools: Pick<EffectiveTool, 'target'>[]): Reference[] {
   return tools.flatMap(({ target }) =>
-    target?.type === 'workflow' ? { kind: 'workflow', name: target.name } : [],
+    target?.type === 'workflow' || target?.type === 'agent' ? { kind: target.type, name: target.name } : [],
   );
 }
 
 function foundIn(tools: EffectiveTool[], templates: Json, references: Reference[]): Found {
   return {
     uses: mergeUses([{ read: variablePathsIn(templates) }, ...tools.map(variableUsesOf)]),
-    references: [...workflowsOf(tools), ...references],
+    references: [...referencesOf(tools), ...references],
   };
 }
 

@@ -1,4 +1,4 @@
-import type { EffectiveTool, Inputs, VariableUses, ToolLabel } from '#contracts';
+import type { AgentTarget, EffectiveTool, Inputs, VariableUses, ToolLabel, WorkflowTarget } from '#contracts';
 import { visibleParameters } from '#schema';
 import { mergeUses, variableUsesOf } from '#visibility';
 import { withOverrides } from '../agents/overrides';
@@ -18,7 +18,8 @@ export interface IndexedTool extends ToolLabel {
   /** Its place in the scores. */
   number: number;
   uses?: VariableUses;
-  workflow?: string;
+  /** Only where it is a workflow or an agent. */
+  target?: WorkflowTarget | AgentTarget;
 }
 
 export type Analysis = Omit<IndexedTool, 'number'> & { document: Document };
@@ -96,7 +97,7 @@ export class ToolIndex {
       name,
       tags,
       uses: uses.read && uses,
-      workflow: first.target?.type === 'workflow' ? first.target.name : undefined,
+      target: first.target?.type === 'workflow' || first.target?.type === 'agent' ? first.target : undefined,
       document: weighWords({ ...first, parameters }),
     };
   }
@@ -125,12 +126,12 @@ export class ToolIndex {
     }
   }
 
-  /** What its tools do with variables themselves, and the workflows that they run. */
-  variableUses(): { uses: VariableUses; workflows: string[] } {
+  /** What its tools do with variables themselves, and the workflows and agents that they run. */
+  variableUses(): { uses: VariableUses; targets: (WorkflowTarget | AgentTarget)[] } {
     const tools = [...this.byName.values()];
     return {
       uses: mergeUses(tools.flatMap(({ uses }) => uses ?? [])),
-      workflows: [...new Set(tools.flatMap(({ workflow }) => workflow ?? []))].sort(),
+      targets: tools.flatMap(({ target }) => target ?? []).sort((a, b) => a.name.localeCompare(b.name)),
     };
   }
 

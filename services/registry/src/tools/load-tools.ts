@@ -1,9 +1,8 @@
 import type { EffectiveTool } from '#contracts';
-import { declaredParameterNames } from '#schema';
 import { type StoredVersion, Versions } from '../definitions/versions';
 import { ByteLimit, MIB } from '../storage/byte-limit';
 import type { TenantRows } from '../storage/transactions';
-import type { WorkflowBody } from '../workflows/normalise-workflow';
+import { loadInherited } from './inherited-fields';
 import { MatchingTools } from './matching-tools';
 import { normaliseTool } from './normalise-tool';
 import type { ToolBody } from './tool-body';
@@ -33,7 +32,7 @@ function toolsLimit(maxBytes: number): ByteLimit {
   );
 }
 
-/** Reads the tools that the references name, in at most four statements. Throws `too_large`. */
+/** Reads the tools that the references name, in a few statements. Throws `too_large`. */
 export async function loadTools(
   rows: TenantRows,
   references: ToolReference[],
@@ -52,23 +51,21 @@ export async function loadTools(
   const pinned = new Map(
     (await withNewestTags(rows, numbered)).map((tool) => [`${tool.name}@${tool.version}`, tool]),
   );
-  const workflows = await new Versions<WorkflowBody>(rows, 'workflow').currentOf(
-    [...newest.values(), ...numbered].flatMap(({ body }) => workflowNameOf(body) ?? []),
-    read,
-  );
+  const bodies = [...newest.values(), ...numbered].map(({ body }) => body);
+  const findInherited = await loadInherited(rows, bodies, (bytes) => read.spend(bytes));
   const find = ({ name, version }: ToolReference) => {
     const tool = version ? pinned.get(`${name}@${version}`) : newest.get(name);
-    return { tool, workflow: tool && workflows.get(workflowNameOf(tool.body) ?? '') };
+    return { tool, inherited: tool && findInherited(tool.body) };
   };
 
   // A tool is read once, but a setup holds a copy for each state that lists it.
   const listed = toolsLimit(maxBytes);
-  for (const { tool, workflow } of references.map(find))
-    listed.spend((tool?.bytes ?? 0) + (workflow?.bytes ?? 0));
+  for (const { tool, inherited } of references.map(find))
+    listed.spend((tool?.bytes ?? 0) + (inherited?.bytes ?? 0));
 
   return (reference) => {
-    const { tool, workflow } = find(reference);
-    if (tool) return effectiveToolOf(tool, workflow?.body);
+    const { tool, inherited } = find(reference);
+    if (tool) return { ...tool.body, ...inherited?.fields, name: tool.name, version: tool.version };
     return reference.name === END_CALL.name && !reference.version ? END_CALL : undefined;
   };
 }
@@ -82,16 +79,4 @@ async function withNewestTags(rows: TenantRows, pinned: StoredTool[]): Promise<S
     ...tool,
     body: { ...tool.body, tags: newest.get(tool.name) ?? undefined },
   }));
-}
-
-/** A workflow's tool that states no description or parameters follows the workflow's. */
-function effectiveToolOf({ name, version, body }: StoredTool, workflow?: WorkflowBody): EffectiveTool {
-  if (!workflow?.parameters) return { ...body, name, version };
-  const parameters =
-    declaredParameterNames(body.parameters).length > 0 ? body.parameters : workflow.parameters;
-  return { description: workflow.description, ...body, parameters, name, version };
-}
-
-function workflowNameOf({ target }: ToolBody): string | undefined {
-  return target?.type === 'workflow' ? target.name : undefined;
 }

@@ -4,6 +4,7 @@ import { checkPlaceholders } from '../definitions/field-checks';
 import { checkOnce } from './check-once';
 import { checkExamples } from './examples';
 import { checkSettings, normaliseSettings } from './settings';
+import { checkNoneRedacted } from './targets/headers';
 import { targetTypeOf } from './targets/target-types';
 import type { ToolBody } from './tool-body';
 
@@ -16,6 +17,7 @@ export function normaliseTool(input: ToolInput, name: string): ToolBody {
     parameters: normaliseParameters(filled.parameters, field),
   };
   checkPlaceholders(tool.target, 'target');
+  if (tool.target && 'headers' in tool.target) checkNoneRedacted(tool.target.headers, 'target.headers');
   checkSettings(tool, '');
   checkOnce(tool.once, tool, '');
   checkExamples(tool, '');
@@ -25,7 +27,17 @@ export function normaliseTool(input: ToolInput, name: string): ToolBody {
 
 /** Lifts the fields of OpenAI's `{type: "function", function: {...}}` to the top. */
 function unwrapFunction(input: ToolInput, toolName: string): Partial<ToolBody> {
-  const { name, version, created_at, created_by, notes, type, function: pasted = {}, ...tool } = input;
+  const {
+    name,
+    version,
+    created_at,
+    created_by,
+    notes,
+    inherited,
+    type,
+    function: pasted = {},
+    ...tool
+  } = input;
   const { name: pastedName = toolName, strict, ...lifted } = pasted;
   if (pastedName !== toolName) {
     throw invalidField('function.name', `must be the name in the path, "${toolName}", or be left out`);

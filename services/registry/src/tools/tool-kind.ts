@@ -1,16 +1,17 @@
-import { Name, type Tool, type ToolInput, ToolOperations } from '#contracts';
+import { Name, nestedWorkOf, type Tool, type ToolInput, ToolOperations } from '#contracts';
 import { checkMatchingAgents } from '../agents/check-matching-agents';
 import { checkOverridingAgents } from '../agents/check-overriding-agents';
 import { mapCredentialFields } from '../definitions/credentials';
-import type { BodyOf, DefinitionKind } from '../definitions/definition-kind';
+import type { BodyOf, Change, DefinitionKind } from '../definitions/definition-kind';
 import { checkDefined } from '../definitions/uses';
 import { Versions } from '../definitions/versions';
 import type { WorkflowBody } from '../workflows/normalise-workflow';
 import { checkExamplesOfWorkflowTool } from './examples';
 import { normaliseTool } from './normalise-tool';
 import { credentialsOfTool, type ToolBody } from './tool-body';
+import { checkTransferNumber, transferNumberOf } from './transfer-number';
 
-export const toolKind: DefinitionKind<ToolInput, Omit<BodyOf<Tool>, 'notes'>> = {
+export const toolKind: DefinitionKind<ToolInput, Omit<BodyOf<Tool>, 'notes' | 'inherited'>> = {
   name: 'tool',
   nameShape: Name,
   operations: ToolOperations,
@@ -19,15 +20,30 @@ export const toolKind: DefinitionKind<ToolInput, Omit<BodyOf<Tool>, 'notes'>> = 
 
   async link(tool: ToolBody, name, rows) {
     await checkOverridingAgents(rows, name, tool);
-    if (tool.target?.type !== 'workflow') return credentialsOfTool(tool);
-    if (tool.examples) {
+    if (tool.examples && tool.target?.type === 'workflow') {
       const workflow = await new Versions<WorkflowBody>(rows, 'workflow').current(tool.target.name);
       await checkExamplesOfWorkflowTool(tool, workflow?.body.parameters);
     }
-    return [await checkDefined(rows, { kind: 'workflow', name: tool.target.name, field: 'target.name' })];
+    const work = nestedWorkOf(tool.target);
+    if (!work) return credentialsOfTool(tool);
+    return [
+      await checkDefined(rows, {
+        ...work,
+        field: work.kind === 'model' ? 'target.config.model' : 'target.name',
+      }),
+    ];
   },
 
-  checkStored: checkMatchingAgents,
+  async checkStored(rows, changes: Change<ToolBody>[]) {
+    // Only a new number is checked, so that a tool from before this check can still be saved.
+    for (const { name, before, after } of changes) {
+      const number = transferNumberOf(after.target);
+      if (number !== transferNumberOf(before?.target))
+        checkTransferNumber(number, 'target.config.number', `the tool "${name}"`);
+    }
+    await checkMatchingAgents(rows, changes);
+  },
+
   tagsOf: (tool) => tool.tags,
 
   mapCredentials(tool, replace) {

@@ -5,14 +5,15 @@ import type { TenantRows } from '../storage/transactions';
 import { loadTools } from '../tools/load-tools';
 import type { WorkflowBody } from './normalise-workflow';
 
-export async function loadWorkflow(rows: TenantRows, name: string): Promise<WorkflowSetup> {
-  const newest = await new Versions<WorkflowBody>(rows, 'workflow').current(name);
-  if (!newest) throw notFound('workflow', name);
-  const references = [...new Set(newest.body.nodes.flatMap(({ tool }) => tool ?? []))].map((tool) => ({
+export async function loadWorkflow(rows: TenantRows, name: string, version?: number): Promise<WorkflowSetup> {
+  const versions = new Versions<WorkflowBody>(rows, 'workflow');
+  const stored = await (version === undefined ? versions.current(name) : versions.require({ name, version }));
+  if (!stored) throw notFound('workflow', name);
+  const references = [...new Set(stored.body.nodes.flatMap(({ tool }) => tool ?? []))].map((tool) => ({
     name: tool,
   }));
   const findTool = await loadTools(rows, references);
-  return { definition: flatten(newest), tools: references.flatMap((reference) => findTool(reference) ?? []) };
+  return { definition: flatten(stored), tools: references.flatMap((reference) => findTool(reference) ?? []) };
 }
 
 /** Adds what its tools and agents do with variables. */

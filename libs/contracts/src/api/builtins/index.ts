@@ -2,6 +2,7 @@ import { type Static, Type } from '@sinclair/typebox';
 import { Closed } from '../../shapes';
 import { arithmetic } from './arithmetic';
 import { type Builtin, ConfigText as Text } from './builtin';
+import { code } from './code';
 import { lookups } from './lookups';
 
 export * from './builtin';
@@ -88,6 +89,7 @@ const builtins = {
   },
   ...arithmetic,
   ...lookups,
+  ...code,
 } satisfies Record<string, Builtin>;
 
 export type BuiltinName = keyof typeof builtins;

@@ -11,6 +11,7 @@ export const TARGET_LABELS: Record<Target['type'], string> = {
   builtin: 'Built in',
   worker: 'Worker',
   workflow: 'Workflow',
+  agent: 'Agent',
 };
 
 export function ModeBadge({ tool: { mode = 'live' } }: { tool: Tool }): ReactNode {

@@ -1,4 +1,4 @@
-import { sendsBody, type WebhookTarget } from '#contracts';
+import { bearerOf, sendsBody, type WebhookTarget } from '#contracts';
 import { entriesOf, isJsonObject, type Json, type JsonObject, objectOf, textOf } from '#json';
 import { fillStrictJson, fillStrictText, type InsertBudget, placeholdersIn } from '#placeholders';
 import { declaredParameterNames } from '#schema';
@@ -70,7 +70,7 @@ export function headersOf(
   call: RequestContext,
 ): Record<string, string> {
   const given = headers ? entriesOf(withoutAbsentInputs(headers, absentInputs(call)) as JsonObject) : [];
-  if (api_key !== undefined) given.unshift(['authorization', `Bearer ${api_key}`]);
+  if (api_key !== undefined) given.unshift(['authorization', bearerOf(api_key)]);
   if (basic_auth !== undefined)
     given.unshift(['authorization', `Basic ${basicToken(basic_auth, call.scope, call.budget)}`]);
   return Object.fromEntries(

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { invalidField, LIMITS, ToolbusError } from '#contracts';
+import { bearerOf, invalidField, LIMITS, ToolbusError } from '#contracts';
 import { Egress, type EgressOutcome } from '#egress';
 import { type Json, jsonEquals, type JsonObject, mapValues, objectOf, stringifyJson, textOf } from '#json';
 import { type Ask, askMcpServer } from '#mcp';
@@ -62,7 +62,7 @@ export class SourceReader {
       if (document !== undefined)
         throw invalidField('document', 'is only for an OpenAPI import; leave it out');
       const { url, api_key } = settings;
-      const headers = { ...(api_key && { authorization: `Bearer ${api_key}` }), ...settings.headers };
+      const headers = { ...(api_key && { authorization: bearerOf(api_key) }), ...settings.headers };
       const field = api_key ? 'api_key' : 'headers';
       return this.withCredentials(reader, { url, headers }, field, (server) => this.listTools(server));
     }

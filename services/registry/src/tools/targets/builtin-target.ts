@@ -3,6 +3,7 @@ import type { Builtin, BuiltinTarget } from '#contracts';
 import { mergeObjects } from '#json';
 import { placeholdersIn } from '#placeholders';
 import { checkHeaderValue, checkShape, checkTimeZone, choicesOf } from '../../definitions/field-checks';
+import { checkNoHiddenInputs } from './agent-target';
 import type { TargetType } from './target-type';
 import { checkUrlTemplate } from './url-template';
 
@@ -19,6 +20,7 @@ export const builtinTarget: TargetType<BuiltinTarget> = {
         'must be false: Cal.com would take a repeated request as another booking',
       );
     }
+    if (target.name === 'write_code' && at === 'target.') checkNoHiddenInputs(tool);
     const shape = builtinOf(target).config;
     checkShape(shape, target.config ?? {}, `${at}config`);
     if (shape === CalConfig) checkEventType(target.config as CalConfig, `${at}config`);

@@ -1,4 +1,4 @@
-import { invalidField } from '#contracts';
+import { CREDENTIAL_HEADER, invalidField, REDACTED } from '#contracts';
 import { checkHeaderValue } from '../../definitions/field-checks';
 
 type Headers = Record<string, string>;
@@ -30,6 +30,15 @@ export function checkHeaders(headers: Headers, field: string): void {
     if (seen.has(lowered)) throw invalidField(at, 'is given twice, as header names ignore case; keep one');
     seen.add(lowered);
     checkHeaderValue(value, at);
+  }
+}
+
+/** A stored value is kept by its header's name, so one that was renamed would send the marker itself. */
+export function checkNoneRedacted(headers: Headers = {}, field: string): void {
+  for (const [name, value] of Object.entries(headers)) {
+    if (CREDENTIAL_HEADER.test(name) || !value.includes(REDACTED)) continue;
+    const message = `is "${REDACTED}", but no value is stored for it; send the real value or a {secrets.NAME}`;
+    throw invalidField(`${field}.${name}`, message);
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Target } from '#contracts';
+import { agentTarget } from './agent-target';
 import { builtinTarget } from './builtin-target';
 import { mcpTarget } from './mcp-target';
 import { difyTarget, makeTarget, n8nTarget } from './platform-targets';
@@ -13,6 +14,7 @@ const TARGET_TYPES: { [T in Target as T['type']]: TargetType<T> } = {
   builtin: builtinTarget,
   worker: workerTarget,
   workflow: workflowTarget,
+  agent: agentTarget,
   n8n: n8nTarget,
   dify: difyTarget,
   make: makeTarget,

@@ -62,7 +62,15 @@ export function jsonText(value: unknown): string {
   return value === undefined ? '' : stringifyJson(value, 2);
 }
 
-export function bodyOfVersion({ name, version, created_at, created_by, notes, ...body }: Tool): ToolInput {
+export function bodyOfVersion({
+  name,
+  version,
+  created_at,
+  created_by,
+  notes,
+  inherited,
+  ...body
+}: Tool): ToolInput {
   return body;
 }
 

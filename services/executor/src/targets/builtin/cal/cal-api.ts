@@ -1,4 +1,5 @@
 import type { CalConfig } from '#contracts';
+import { bearerOf } from '#contracts';
 import { type Json, type JsonObject, stringifyJson, textOf } from '#json';
 import { valueAt } from '#placeholders';
 import type { AttemptResult, FailedAttempt } from '../../../calls/attempt-result';
@@ -33,7 +34,7 @@ export function calApi(
         ? { url: withQuery(base + path, Object.entries(fields)) }
         : { url: base + path, body: stringifyJson(fields) }),
       headers: {
-        authorization: `Bearer ${textOf(config.api_key).trim()}`,
+        authorization: bearerOf(textOf(config.api_key).trim()),
         'cal-api-version': config.api_versions?.[request] ?? version,
         'content-type': 'application/json',
         traceparent,
