@@ -61,6 +61,7 @@ export async function createIndexConcurrently(
   runner: QueryRunner,
   name: string,
   definition: string,
+  { unique = false } = {},
 ): Promise<void> {
   // An interrupted build leaves an invalid index, which IF NOT EXISTS would accept.
   const invalid = await runner.manager.query<unknown[]>(
@@ -68,7 +69,8 @@ export async function createIndexConcurrently(
     [name],
   );
   if (invalid.length > 0) await runner.query(`DROP INDEX CONCURRENTLY "${name}"`);
-  await runner.query(`CREATE INDEX CONCURRENTLY IF NOT EXISTS "${name}" ON ${definition}`);
+  const kind = unique ? 'UNIQUE INDEX' : 'INDEX';
+  await runner.query(`CREATE ${kind} CONCURRENTLY IF NOT EXISTS "${name}" ON ${definition}`);
 }
 
 /** Exempts a connection from `blockFormat1Writes`, even if its other settings equal those of format 1. */

@@ -24,6 +24,7 @@ import { Resolutions } from './repeats/resolutions';
 import { CallGauges, CallMetrics } from './reporting/call-metrics';
 import { CallSpans } from './reporting/call-spans';
 import { CallUpdates } from './reporting/call-updates';
+import { ResumedCalls } from './resuming/resumed-calls';
 import { AttemptPreparer } from './running/attempt-preparer';
 import { AttemptRunner } from './running/attempt-runner';
 import { AttemptStarter } from './running/attempt-starter';
@@ -42,6 +43,7 @@ import { CallReader } from './storage/call-reader';
 import { CallWriter } from './storage/call-writer';
 import { DueCalls } from './storage/due-calls';
 import { OnceKeys } from './storage/once-keys';
+import { RetryChains } from './storage/retry-chains';
 import { TestCalls } from './suites/test-calls';
 import { WorkerAttempts } from './targets/worker/worker-attempts';
 import { WorkerResultsController } from './targets/worker/worker-results.controller';
@@ -82,6 +84,8 @@ const reporting = [CallUpdates, CallGauges, CallMetrics, CallSpans, UsageRelay, 
     ...files,
     Repeats,
     Resolutions,
+    ResumedCalls,
+    RetryChains,
     TestCalls,
     Rollups,
     ...storage,

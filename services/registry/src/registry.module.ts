@@ -42,6 +42,7 @@ import { PhoneLinesController } from './phone-lines/phone-lines.controller';
 import { PlanSync } from './plans/plan-sync';
 import { PlansController } from './plans/plans.controller';
 import { Resolver } from './resolving/resolver';
+import { NewestToolController } from './resolving/newest-tool.controller';
 import { ResolvingController } from './resolving/resolving.controller';
 import { RevisionCache } from './resolving/revision-cache';
 import { RetellImportController } from './retell/retell-import.controller';
@@ -92,6 +93,7 @@ import { UsersController } from './users/users.controller';
     PhoneLinesController,
     SuitesController,
     ImportsController,
+    NewestToolController,
     ResolvingController,
     ToolSearchController,
     SearchSettingsController,

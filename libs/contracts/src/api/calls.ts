@@ -144,7 +144,7 @@ export const Call = Type.Object(
     ...callFields,
     pending_approvals: Type.Optional(PendingApprovals),
     pending_connections: Type.Optional(PendingConnections),
-    /** The retry by hand that was made from it. Only reading and listing calls give this. */
+    /** The retry that was made from it, by hand or by a resumed run. Only reading and listing calls give this. */
     retried_as: Type.Optional(Id),
   },
   { title: 'Call' },

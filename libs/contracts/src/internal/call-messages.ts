@@ -4,7 +4,7 @@ import { FileSummary } from '../api/files';
 import { Inputs, Outputs, Result } from '../api/tools';
 import { WorkContext } from '../caller';
 import { defineBroadcast, defineEvent, defineRequest } from '../messaging';
-import { AnyJson, AnyObject, Id, Nothing, Nullable, Timestamp } from '../shapes';
+import { AnyJson, AnyObject, Choice, Id, Nothing, Nullable, Timestamp } from '../shapes';
 import { upgradeCallOrder, upgradeCallRecord } from './format-1-events';
 import { EffectiveTool, VariableMarks } from './registry-messages';
 
@@ -104,6 +104,8 @@ export const CallOrder = Type.Object({
   defined_files: Type.Optional(Type.Array(Id)),
   /** The same call, made earlier. With a `refusal` it is only named. Without, it ended `unknown` and may bar this one. */
   earlier_call_id: Type.Optional(Id),
+  /** The call that the same node or item made in the run that this one resumes. Only one of them takes effect. */
+  resumes: Type.Optional(Id),
   ordered_at: Timestamp,
 });
 export type CallOrder = Static<typeof CallOrder>;
@@ -169,6 +171,25 @@ export const ReadCallRecords = defineRequest(
   'calls.read_records',
   Type.Object({ tenant_id: Id, ids: Type.Array(Id) }),
   Type.Object({ records: Type.Array(CallRecord) }),
+);
+
+/** What has become of a call, after its retries and resolutions. */
+export const CallFate = Type.Object({
+  /** With `ended`, none of the calls has succeeded or is still open. */
+  outcome: Choice(['succeeded', 'open', 'ended']),
+  /** The call that tells the outcome, and then those that led to it. */
+  call_ids: Type.Array(Id),
+  /** Those that may have taken effect, and that nobody has resolved. */
+  doubtful_ids: Type.Array(Id),
+});
+export type CallFate = Static<typeof CallFate>;
+
+/** One for each id, in order. */
+export const ReadCallFates = defineRequest(
+  'executor',
+  'calls.read_fates',
+  Type.Object({ tenant_id: Id, ids: Type.Array(Id) }),
+  Type.Object({ fates: Type.Array(CallFate) }),
 );
 
 /** Wipes a conversation's calls, keeping only their ids so that a late duplicate cannot run. */

@@ -7,7 +7,7 @@ import { Once, toolFields } from '../api/tools';
 import { Workflow } from '../api/workflows';
 import { Caller, WorkContext } from '../caller';
 import { defineRequest } from '../messaging';
-import { AnyObject, Id, MapOf, Name, Nullable } from '../shapes';
+import { AnyObject, Id, MapOf, Name, Nullable, Timestamp } from '../shapes';
 import { ConnectionObstacle, WantedConnections } from './connection-messages';
 
 /** Who answers for a workflow's model or agent node, and in what form. */
@@ -109,6 +109,14 @@ export const ResolveTool = defineRequest(
   'registry',
   'tools.resolve',
   Type.Object({ tenant_id: Id, name: Name }),
+  EffectiveTool,
+);
+
+/** The newest version of a call's tool, with the same overrides. Fails with `not_found` once that tool was deleted. */
+export const ResolveNewestTool = defineRequest(
+  'registry',
+  'tools.resolve_newest',
+  Type.Object({ tenant_id: Id, tool: EffectiveTool, version: Type.Integer(), used_at: Timestamp }),
   EffectiveTool,
 );
 

@@ -1,5 +1,5 @@
 import { type EffectiveTool, TOOL_DEFAULTS } from '#contracts';
-import type { JsonObject } from '#json';
+import { type JsonObject, ownValue } from '#json';
 import { fillStrictJson } from '#placeholders';
 import { checkArgumentCount, checkValueAsync, describeProblems, isUndecided, type Problem } from '#schema';
 import { isTestCall, type StoredCall, toolOf } from '../calls/stored-call';
@@ -36,9 +36,10 @@ export async function admit(
   checkArgumentCount(requested.spec.arguments);
   const stored = await finalArguments(tool, requested.spec.arguments, scope, budget);
   const insertedBytes = budget.spentBytes || undefined;
+  const defaultedNames = requested.spec.defaultedNames ?? defaultedIn(tool, requested.spec.arguments, stored);
   const call = {
     ...requested,
-    spec: Object.assign({}, requested.spec, { arguments: stored, insertedBytes }),
+    spec: Object.assign({}, requested.spec, { arguments: stored, defaultedNames, insertedBytes }),
   };
   const input = withSecretInputs(
     tool,
@@ -64,6 +65,15 @@ export async function admit(
   // Nobody should be asked to approve a call that lacks a variable and so cannot be sent.
   if (tool.mode !== 'mock') fillStrictJson(tool.target ?? null, scope, budget);
   return { call: awaitApproval(call, timeoutMs), problems };
+}
+
+function defaultedIn({ inputs }: EffectiveTool, given: JsonObject, stored: JsonObject): string[] | undefined {
+  if (!inputs) return undefined;
+  // A `null` that the schema does not allow counts as not given.
+  const isFilled = (name: string): boolean =>
+    (ownValue(given, name) ?? null) === null && (ownValue(stored, name) ?? null) !== null;
+  const names = Object.keys(inputs).filter((name) => inputs[name]?.visible !== false && isFilled(name));
+  return names.length > 0 ? names : undefined;
 }
 
 async function approvalTimeoutMs(

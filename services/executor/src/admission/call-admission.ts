@@ -20,6 +20,7 @@ import { SchedulerWakeup } from '../scheduling/scheduler-wakeup';
 import { Slots } from '../scheduling/slots';
 import { queueOf } from '../scheduling/tool-queue';
 import { KeyTaken } from '../storage/once-keys';
+import { RetryChains } from '../storage/retry-chains';
 import { TestCalls } from '../suites/test-calls';
 import { type Admission, admit } from './admit';
 import { connectorsOf, redactedSecrets, scopeOf, secretInputNames } from './final-arguments';
@@ -38,6 +39,7 @@ export class CallAdmission {
     private readonly files: InputFiles,
     private readonly changes: CallChanges,
     private readonly repeats: Repeats,
+    private readonly chains: RetryChains,
     private readonly testCalls: TestCalls,
     private readonly budget: MonthlyBudget,
     private readonly preparer: AttemptPreparer,
@@ -90,11 +92,14 @@ export class CallAdmission {
     }
   }
 
-  /** A manual retry has its original's claim. */
+  /** A manual retry on the same version has its original's keys. Any retry may take those of the calls before it. */
   private async withClaim(call: StoredCall, compared: JsonObject): Promise<StoredCall> {
-    if (call.spec.once) return call;
-    const { webhook_secret } = await this.secrets.reveal(call.tenantId, []);
-    return { ...call, spec: { ...call.spec, once: await onceClaimOf(call, compared, webhook_secret) } };
+    const { tenantId, spec } = call;
+    const claim =
+      spec.once ??
+      (await onceClaimOf(call, compared, (await this.secrets.reveal(tenantId, [])).webhook_secret));
+    const retried = spec.retryOf ? await this.chains.backFrom(tenantId, spec.retryOf) : undefined;
+    return { ...call, spec: { ...spec, once: { ...claim, retries: retried?.map(({ id }) => id) } } };
   }
 
   private async store(admitted: StoredCall): Promise<Changed> {

@@ -7,6 +7,7 @@ import { isErased, type StoredCall } from '../calls/stored-call';
 import { end } from '../calls/transitions';
 import { Repeats } from '../repeats/repeats';
 import { CallUpdates } from '../reporting/call-updates';
+import { ResumedCalls } from '../resuming/resumed-calls';
 import { CallEraser } from '../storage/call-eraser';
 import { CallReader } from '../storage/call-reader';
 import { CallAdmission, mayGrowLarge } from './call-admission';
@@ -30,6 +31,7 @@ export class ConversationCalls {
     private readonly admission: CallAdmission,
     private readonly backlog: OrderBacklog,
     private readonly repeats: Repeats,
+    private readonly resumed: ResumedCalls,
     private readonly changes: CallChanges,
     private readonly reader: CallReader,
     private readonly eraser: CallEraser,
@@ -39,10 +41,14 @@ export class ConversationCalls {
   async order(order: CallOrder): Promise<void> {
     const requested = callFromOrder(order);
     const refusal = order.refusal ?? (order.tool ? undefined : NO_TOOL);
-    const admit = async (): Promise<void> => {
-      const admitted = refusal ? refused(requested, refusal, order) : await this.validate(requested, order);
-      await this.publishIfUnchanged(requested, this.admission.accept(admitted));
+    const accept = async (call: StoredCall): Promise<Changed> => {
+      if (call.spec.repeatOf && call.spec.tool) return this.admission.accept(call);
+      return this.admission.accept(
+        refusal ? refused(call, refusal, order) : await this.validate(call, order),
+      );
     };
+    const admit = (): Promise<void> =>
+      this.publishIfUnchanged(requested, this.resumed.storeTied(requested, order.resumes, accept));
     if (mayGrowLarge(requested))
       this.backlog.add(order, () => this.admission.withMemoryFor(requested, admit));
     else if (order.context.test) await this.testOrders.run(order.conversation_id, admit);
@@ -52,13 +58,12 @@ export class ConversationCalls {
   /** A withdrawal that overtakes its order stores the call as cancelled, which the order then finds. */
   withdraw(order: CallOrder): Promise<void> {
     const requested = callFromOrder(order);
-    const tombstone = order.refusal
-      ? refused(requested, order.refusal, order)
-      : (cancelCall(requested) ?? requested);
+    const create = (call: StoredCall): Promise<Changed> =>
+      this.changes.create(order.refusal ? refused(call, order.refusal, order) : (cancelCall(call) ?? call));
     return this.publishIfUnchanged(
       requested,
-      this.changes
-        .create(tombstone)
+      this.resumed
+        .storeTied(requested, order.resumes, create)
         .then((first) => (first.changed ? first : this.changes.apply(first.call, cancelCall))),
     );
   }
@@ -98,6 +103,10 @@ export class ConversationCalls {
 
 /** It is marked, so that a manual retry cannot run what was not allowed. */
 function refused(requested: StoredCall, refusal: Failure, order: CallOrder): StoredCall {
-  const spec = { ...requested.spec, refused: true, repeatOf: order.earlier_call_id };
+  const spec = {
+    ...requested.spec,
+    refused: true,
+    repeatOf: requested.spec.repeatOf ?? order.earlier_call_id,
+  };
   return end({ ...requested, spec }, 'failed', refusal);
 }

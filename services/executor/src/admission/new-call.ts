@@ -67,8 +67,6 @@ export function callFromOrder(order: CallOrder): StoredCall {
 /** No turn waits for a manual retry, but it is erased with the original's conversation. */
 export function manualRetryOf(original: StoredCall, caller: Caller): StoredCall {
   const { id, conversationId, spec, progress } = original;
-  const followsUnknown = (original.status === 'unknown' && !spec.repeatOf) || spec.followsUnknown;
-  const once = spec.once && { ...spec.once, retries: [...(spec.once.retries ?? []), id] };
   const retry = newCall(
     { id: retryIdOf(id), context: withCurrentBilling(progress.context, caller), conversationId },
     {
@@ -77,12 +75,16 @@ export function manualRetryOf(original: StoredCall, caller: Caller): StoredCall 
       fingerprint: undefined,
       retryOf: id,
       repeatOf: undefined,
-      followsUnknown,
-      once,
+      earlierWork: undefined,
+      followsUnknown: isOrFollowsUnknown(original),
       origin: originOf(original),
     },
   );
   return { ...retry, retriedBy: authorOf(caller) };
+}
+
+export function isOrFollowsUnknown({ status, spec }: StoredCall): boolean | undefined {
+  return (status === 'unknown' && !spec.repeatOf) || spec.followsUnknown;
 }
 
 /** A call has at most one manual retry, so the retry's id is derived from the call's. */

@@ -17,10 +17,12 @@ import { describeProblems, type Problem } from '#schema';
 import { assertMayAccess } from '../calls/key-access';
 import { isErased, type StoredCall, userOf } from '../calls/stored-call';
 import { CallReader } from '../storage/call-reader';
+import { RetryChains } from '../storage/retry-chains';
 import { requireNoTest } from '../suites/require-no-test';
 import { CallAdmission, mayGrowLarge } from './call-admission';
 import { MonthlyBudget } from './monthly-budget';
-import { manualRetryOf, newCall } from './new-call';
+import { manualRetryOf, newCall, retryIdOf } from './new-call';
+import { onNewestVersion } from './newest-version';
 import { assertMayCall, resolveStandalone, type WantedTool } from './standalone-tool';
 
 /** Shorter than the gateway waits for a reply, so that requests which it has given up on do not pile up here. */
@@ -64,6 +66,7 @@ export class StandaloneCalls {
     private readonly admission: CallAdmission,
     private readonly budget: MonthlyBudget,
     private readonly reader: CallReader,
+    private readonly chains: RetryChains,
   ) {}
 
   async create(
@@ -98,14 +101,31 @@ export class StandaloneCalls {
     return call;
   }
 
-  async retry({ request_id, fingerprint, caller, params }: PayloadOf<typeof RetryCall>): Promise<StoredCall> {
+  async retry(request: PayloadOf<typeof RetryCall>): Promise<StoredCall> {
+    const { request_id, fingerprint, caller, params, body } = request;
     const original = await this.toRetry(caller, params.id);
     const earlier = fingerprint && (await this.reader.findRetryBy(caller.tenant_id, request_id));
     if (earlier && earlier.spec.fingerprint !== fingerprint) throw idempotencyMismatch();
     requireRetriable(original, await this.reader.isResolvedAsSucceeded(original));
-    const requested = manualRetryOf(original, caller);
-    const asked = { ...requested, retryRequestId: request_id, spec: { ...requested.spec, fingerprint } };
-    return this.acceptOnce(requested.tenantId, requested.id, 'refuse', () => Promise.resolve(asked));
+    await this.requireNotResumed(original);
+    const build = async (): Promise<StoredCall> => {
+      const spec = body.newest_version ? await onNewestVersion(this.bus, original) : original.spec;
+      const requested = manualRetryOf({ ...original, spec }, caller);
+      return { ...requested, retryRequestId: request_id, spec: { ...requested.spec, fingerprint } };
+    };
+    try {
+      return await this.acceptOnce(original.tenantId, retryIdOf(original.id), 'refuse', build);
+    } catch (error) {
+      if (hasCode(error, 'conflict')) await this.requireNotResumed(original);
+      throw error;
+    }
+  }
+
+  private async requireNotResumed({ tenantId, id }: StoredCall): Promise<void> {
+    const retryId = (await this.chains.find(tenantId, id))?.retriedAs;
+    if (!retryId || retryId === retryIdOf(id)) return;
+    const detail = `This call's run has been resumed, and has made it again as the call ${retryId}. Look at that one.`;
+    throw new ToolbusError('conflict', detail);
   }
 
   /** A repeat stands for its first call, unless that is another user's and would go out on their account. */

@@ -14,7 +14,6 @@ import {
 } from '#contracts';
 import type { CallRecord, PayloadOf, ReplyOf } from '#contracts';
 import { Approvals } from '../admission/approvals';
-import { retryIdOf } from '../admission/new-call';
 import { StandaloneCalls } from '../admission/standalone-calls';
 import { CallChanges } from '../calls/call-changes';
 import { abandonCall } from '../calls/cancel-call';
@@ -23,6 +22,7 @@ import { Resolutions } from '../repeats/resolutions';
 import { toRecord } from '../reporting/call-views';
 import { CallList } from '../storage/call-list';
 import { CallReader } from '../storage/call-reader';
+import { RetryChains } from '../storage/retry-chains';
 import { requireNoTest } from '../suites/require-no-test';
 
 type OneCall = Promise<ReplyOf<typeof GetCall>>;
@@ -37,6 +37,7 @@ export class CallsController {
     private readonly changes: CallChanges,
     private readonly reader: CallReader,
     private readonly calls: CallList,
+    private readonly chains: RetryChains,
   ) {}
 
   @MessagePattern(CreateCall.subject)
@@ -92,13 +93,13 @@ export class CallsController {
 
   private async withRetries(tenantId: string, calls: StoredCall[]): Promise<CallRecord[]> {
     const retriable = calls.filter(({ status }) => isUnsuccessful(status));
-    const retryIds = new Map(retriable.map(({ id }) => [id, retryIdOf(id)]));
-    const made = await this.reader.existing(tenantId, [...retryIds.values()]);
+    const retryIds = await this.chains.retriesOf(
+      tenantId,
+      retriable.map(({ id }) => id),
+    );
     return calls.map(toRecord).map((record) => {
       const retried_as = retryIds.get(record.call.id);
-      return retried_as && made.has(retried_as)
-        ? { ...record, call: { ...record.call, retried_as } }
-        : record;
+      return retried_as ? { ...record, call: { ...record.call, retried_as } } : record;
     });
   }
 }

@@ -1,9 +1,17 @@
 import { Controller } from '@nestjs/common';
 import { EventPattern, MessagePattern, Payload } from '@nestjs/microservices';
-import { CallRequested, EraseCalls, ReadCallRecords, ReadCalls, WithdrawCall } from '#contracts';
+import {
+  CallRequested,
+  EraseCalls,
+  ReadCallFates,
+  ReadCallRecords,
+  ReadCalls,
+  WithdrawCall,
+} from '#contracts';
 import type { PayloadOf, ReplyOf } from '#contracts';
 import { ConversationCalls } from '../admission/conversation-calls';
 import { toRecord } from '../reporting/call-views';
+import { ResumedCalls } from '../resuming/resumed-calls';
 import { CallReader } from '../storage/call-reader';
 
 /** What the orchestrator asks for, on behalf of conversations. */
@@ -12,6 +20,7 @@ export class ConversationCallsController {
   constructor(
     private readonly conversationCalls: ConversationCalls,
     private readonly reader: CallReader,
+    private readonly resumed: ResumedCalls,
   ) {}
 
   @EventPattern<string>(CallRequested.subject)
@@ -35,6 +44,13 @@ export class ConversationCallsController {
     @Payload() { tenant_id, ids }: PayloadOf<typeof ReadCallRecords>,
   ): Promise<ReplyOf<typeof ReadCallRecords>> {
     return { records: (await this.reader.findBatch(tenant_id, ids)).map(toRecord) };
+  }
+
+  @MessagePattern(ReadCallFates.subject)
+  async readFates(
+    @Payload() { tenant_id, ids }: PayloadOf<typeof ReadCallFates>,
+  ): Promise<ReplyOf<typeof ReadCallFates>> {
+    return { fates: await Promise.all(ids.map((id) => this.resumed.fateOf(tenant_id, id))) };
   }
 
   @MessagePattern(EraseCalls.subject)

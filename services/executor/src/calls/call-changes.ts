@@ -33,7 +33,10 @@ export class CallChanges extends EventEmitter<{ keyHolderChanged: [StoredCall] }
     super();
   }
 
-  /** Stores a new call. If its id is taken, nothing changes and the earlier call is given. Throws `KeyTaken`. */
+  /**
+   * Stores a new call. If its id is taken, nothing changes and the earlier call is given. Throws `KeyTaken`,
+   * and `not_found` where that call has been erased or another is already the retry that this one would be.
+   */
   async create(call: StoredCall): Promise<Changed> {
     const stored = await this.writer.insert(call);
     if (!stored) return { call: await this.current(call), changed: false };
@@ -84,7 +87,8 @@ export class CallChanges extends EventEmitter<{ keyHolderChanged: [StoredCall] }
       this.spans.recordAttempt(before, missingCallbackResult(call), callbackWait.traceparent);
     const hasWaited = before !== undefined && waitsForPerson(before);
     if (!ended && !hasWaited && !waitsForPerson(call)) return;
-    if (before && call.spec.once && !call.spec.repeatOf) this.emit('keyHolderChanged', call);
+    const mayHaveRepeats = (call.spec.once ?? call.spec.retryOf) && !call.spec.repeatOf;
+    if (before && mayHaveRepeats) this.emit('keyHolderChanged', call);
     await this.updates.publish(call, { retry: hasWaited });
   }
 }

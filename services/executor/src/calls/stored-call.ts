@@ -3,6 +3,7 @@ import type {
   Author,
   CallOrigin,
   CallStatus,
+  EarlierWork,
   EffectiveTool,
   Failure,
   PendingApprovals,
@@ -35,6 +36,8 @@ export interface CallSpec {
   /** The conversation did not allow it. */
   refused?: boolean;
   arguments: JsonObject;
+  /** The visible arguments that the tool's defaults have filled. */
+  defaultedNames?: string[];
   /** What was corrected in the model's call. A manual retry sends the same arguments, and so keeps them. */
   repairs?: Repair[];
   /** The files that its workflow node names in its own definition. */
@@ -55,7 +58,10 @@ export interface CallSpec {
   firstAgent?: string;
   /** The model that asked for it. */
   model?: string;
+  /** The call that it makes again, by hand or in a resumed run. A call has at most one such retry. */
   retryOf?: string;
+  /** Set where a resumed run calls a workflow again. */
+  earlierWork?: EarlierWork;
   /** One of the calls that it retries, directly or not, ended `unknown`. */
   followsUnknown?: boolean;
   origin?: CallOrigin;

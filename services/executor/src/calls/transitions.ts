@@ -145,9 +145,8 @@ export function decide(call: StoredCall, decision: Decision, approver: WorkConte
   );
 }
 
-/** The first resolution is final. */
+/** The first resolution is final. A cancelled agent's or workflow's call may need one too. */
 export function resolve(call: StoredCall, resolution: CallProgress['resolution']): StoredCall | undefined {
-  return isUnsuccessful(call.status) && !call.progress.resolution
-    ? withProgress(call, { resolution })
-    : undefined;
+  const isResolvable = isUnsuccessful(call.status) || (hasCallEnded(call.status) && call.progress.tookEffect);
+  return isResolvable && !call.progress.resolution ? withProgress(call, { resolution }) : undefined;
 }

@@ -1,4 +1,5 @@
 import { AddUsersToCalls1798900000000 } from './add-users-to-calls';
+import { AllowOneRetry1799700000000 } from './allow-one-retry';
 import { BlockFormat1Writes1798520000000 } from './block-format-1-writes';
 import { CreateCalls1798200000000 } from './create-calls';
 import { CreateInsights1799400000000 } from './create-insights';
@@ -16,4 +17,5 @@ export const migrations = [
   IndexCallsByUser1798900000001,
   CreateInsights1799400000000,
   IndexCallsForFilters1799400000001,
+  AllowOneRetry1799700000000,
 ];

@@ -93,6 +93,7 @@ export class NestedCalls {
           via: viaOf(spec),
           defined_files: defined.length > 0 ? defined : undefined,
         },
+        resumes: spec.earlierWork,
         cancel: overdue || Boolean(progress.cancelRequested),
       }),
     );

@@ -114,7 +114,7 @@ const INSERT = `
       conversation_id, user_id, tool, via, retry_request_id, retry_of, repeat_of, created_at, spec,
       agent, model, is_test, error_code, refused_parameters
     FROM given ORDER BY id
-    ON CONFLICT (id) DO NOTHING RETURNING id
+    ON CONFLICT DO NOTHING RETURNING id
   )`;
 
 // $1 is the array of ids. Naming it keeps the planner to the primary key.
@@ -142,7 +142,7 @@ export class CallWriter {
 
   constructor(private readonly database: Database) {}
 
-  /** Gives nothing if the id is taken. Throws `KeyTaken`. */
+  /** Gives nothing if the id is taken, or the call that it retries has a retry already. Throws `KeyTaken`. */
   async insert(call: StoredCall): Promise<StoredCall | undefined> {
     const row = {
       conversation_id: call.conversationId,
