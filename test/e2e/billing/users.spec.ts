@@ -67,18 +67,26 @@ describe('a reservation', () => {
       });
       return outcomes;
     };
+    const [ofUser, ofTenant, wanted] =
+      limit === 'spend_micros_per_month'
+        ? [
+            `monthly spend limit of 0.00002 (${limit})`,
+            `monthly spend limit of 0.00009 (${limit})`,
+            '0.000002',
+          ]
+        : [`limit ${limit} of 20`, `limit ${limit} of 90`, '2'];
     const [ann, bob] = await Promise.all([burst('ann'), burst('bob')]);
     expect([passed(ann), passed(bob)]).toEqual([30, 10]);
     expect(bob.find((each) => each !== 'ok')).toContain(
-      `This user's limit ${limit} of 20 has no room for the 2`,
+      `This user's ${ofUser} has no room for the ${wanted}`,
     );
 
     // The refused ones hold nothing of the tenant's, and one that the tenant's limit refuses nothing of the user's.
     const cy = await burst('cy');
     expect(passed(cy)).toBe(5);
-    expect(cy.find((each) => each !== 'ok')).toContain(`The limit ${limit} of 90`);
+    expect(cy.find((each) => each !== 'ok')).toContain(`The ${ofTenant}`);
     expect(await reserve('cy', { [amount]: 10 })).toBe('ok');
-    expect(await reserve('cy', { [amount]: 1 })).toContain(`This user's limit ${limit} of 20 is used up`);
+    expect(await reserve('cy', { [amount]: 1 })).toContain(`This user's ${ofUser} is used up`);
   });
 
   test('counts once when repeated, and gives way to what was really used', async () => {

@@ -17,6 +17,8 @@ export interface Limit<Name extends string = MonthlyLimit> {
   allowed: number;
 }
 
+const MONEY = new Intl.NumberFormat('en', { minimumFractionDigits: 2, maximumFractionDigits: 6 });
+
 const ADVICE = {
   tenant: 'Ask the operator to raise it, or wait for the next month (UTC).',
   user: 'Raise it, or wait for the next month (UTC).',
@@ -24,7 +26,16 @@ const ADVICE = {
 
 /** It leaves out the user's id, as the text can reach a model and the log. */
 function describe({ holder, name, allowed }: Limit<string>): string {
-  return `${holder === 'user' ? "This user's" : 'The'} limit ${name} of ${allowed}`;
+  const limit =
+    name === 'spend_micros_per_month'
+      ? `monthly spend limit of ${amountOf(allowed, name)} (${name})`
+      : `limit ${name} of ${allowed}`;
+  return `${holder === 'user' ? "This user's" : 'The'} ${limit}`;
+}
+
+/** People think of a spend in whole units of their currency. */
+function amountOf(amount: number, limit: string): string {
+  return limit === 'spend_micros_per_month' ? MONEY.format(`${amount}e-6` as `${number}`) : String(amount);
 }
 
 export function limitUsedUp(limit: Limit): ToolbusError {
@@ -38,7 +49,7 @@ export function noRoomFor(wanted: number, limit: Limit): ToolbusError {
   if (wanted === 1) return limitUsedUp(limit);
   return new ToolbusError(
     'budget_exceeded',
-    `${describe(limit)} has no room for the ${wanted} that this may need, counting work in progress. ${ADVICE[limit.holder]}`,
+    `${describe(limit)} has no room for the ${amountOf(wanted, limit.name)} that this may need, counting work in progress. ${ADVICE[limit.holder]}`,
   );
 }
 

@@ -4,6 +4,7 @@ import { formatBytes } from '../kit/format';
 /** The API's advice names its fields, which have labels here. */
 const ADVICE = [
   ['Set replace to true, or give a tool_prefix.', 'Choose Replace, or give its tools a prefix.'],
+  [' (spend_micros_per_month)', ''],
   ['Set base_url.', 'Fill in Base URL.'],
   ['use document_headers', 'use the headers for fetching the document'],
 ] as const;
