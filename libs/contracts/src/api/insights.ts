@@ -67,12 +67,18 @@ export const Insights = Type.Object(
     interval: InsightInterval,
     totals: InsightGroup,
     series: Type.Array(InsightPeriod, { description: 'Every period of the range, oldest first' }),
-    data: Type.Array(InsightGroup, { description: 'The busiest first' }),
+    data: Type.Array(InsightGroup, { description: 'The busiest first, unless `sort` is given' }),
     next_cursor: Nullable(Type.String()),
   },
   { title: 'Insights' },
 );
 export type Insights = Static<typeof Insights>;
+
+export const InsightOrder = Choice(['count', 'failures', 'latency', 'cost'], {
+  default: 'count',
+  description: 'The figure by which groups are sorted, the highest first',
+});
+export type InsightOrder = Static<typeof InsightOrder>;
 
 export const InsightsQuery = Closed({
   group_by: Type.Optional(InsightDimension),
@@ -82,6 +88,12 @@ export const InsightsQuery = Closed({
   ),
   ...workFilters,
   ...pageQuery,
+  sort: Type.Optional(InsightOrder),
+  sort_of: Type.Optional(
+    Choice(['calls', 'turns', 'model_calls'], {
+      description: 'Sort by this kind of work alone, and leave out the groups that have none of it',
+    }),
+  ),
 });
 export type InsightsQuery = Static<typeof InsightsQuery>;
 

@@ -1,10 +1,10 @@
 import { Type } from '@sinclair/typebox';
 import { Count, type InsightGroup, type InsightPeriod, type Insights } from '#contracts';
-import type { InsightFigures, InsightSelection, WorkSummary } from '#contracts';
+import type { InsightFigures, InsightOrder, InsightSelection, InsightsQuery, WorkSummary } from '#contracts';
 import { decodeCursor, encodeCursor } from '#database';
 import { startsOf, Tally } from '#insights';
 import { type JsonNumber, parseStoredJson, stringifyJson } from '#json';
-import { DEFAULT_PAGE_SIZE, type Paging } from '../storage/paging';
+import { DEFAULT_PAGE_SIZE } from '../storage/paging';
 
 export interface Summaries {
   calls: WorkSummary;
@@ -14,11 +14,19 @@ export interface Summaries {
 }
 
 type Figures = Omit<InsightPeriod, 'start'>;
-/** How much work a group has, and its name. */
+type Paging = Pick<InsightsQuery, 'limit' | 'cursor' | 'sort' | 'sort_of'>;
+/** The figure by which a group is sorted, and its name. */
 type Position = [number, string];
 
 const Cursor = Type.Tuple([Count, Type.String()]);
 const NO_WORK = new Tally().figures();
+
+const RANKS: Record<InsightOrder, (figures: InsightFigures) => number> = {
+  count: ({ count }) => count,
+  failures: ({ outcomes: { failed = 0, unknown = 0 } }) => failed + unknown,
+  latency: ({ latency_ms }) => latency_ms?.p95 ?? 0,
+  cost: ({ cost_micros }) => Number(stringifyJson(cost_micros)),
+};
 
 /** Puts the figures of calls, turns and requests to models side by side. */
 export function insightsView(selection: InsightSelection, summaries: Summaries, paging: Paging): Insights {
@@ -43,16 +51,13 @@ export function insightsView(selection: InsightSelection, summaries: Summaries, 
 function pageOfGroups(
   summaries: Summaries,
   dimension: InsightSelection['group_by'],
-  { limit = DEFAULT_PAGE_SIZE, cursor }: Paging,
+  { limit = DEFAULT_PAGE_SIZE, cursor, ...order }: Paging,
 ): Pick<Insights, 'data' | 'next_cursor'> {
-  const counts = new Map<string, number>();
-  for (const { name, figures } of (Object.values(summaries) as WorkSummary[]).flatMap(({ groups }) => groups))
-    counts.set(name, (counts.get(name) ?? 0) + figures.count);
   const after = cursor === undefined ? undefined : decodeCursor(cursor, Cursor);
-  const positions = [...counts]
-    .map(([name, count]): Position => [count, name])
-    .filter((position) => !after || busiestFirst(after, position) < 0)
-    .sort(busiestFirst);
+  const positions = [...ranksOf(summaries, order)]
+    .map(([name, rank]): Position => [rank, name])
+    .filter((position) => !after || highestFirst(after, position) < 0)
+    .sort(highestFirst);
   const data = positions.slice(0, limit).map(([, name]): InsightGroup => {
     const groupIn = ({ groups }: WorkSummary) => groups.find((group) => group.name === name);
     return {
@@ -64,8 +69,24 @@ function pageOfGroups(
   return { data, next_cursor: positions.length > limit ? encodeCursor(positions[limit - 1]!) : null };
 }
 
-function busiestFirst([countOfA, a]: Position, [countOfB, b]: Position): number {
-  return countOfB - countOfA || Number(a > b) - Number(a < b);
+function ranksOf(summaries: Summaries, { sort = 'count', sort_of }: Paging): Map<string, number> {
+  const ranks = new Map<string, number>();
+  for (const kind of sort_of ? [sort_of] : (['calls', 'turns', 'model_calls'] as const)) {
+    for (const { name, figures } of summaries[kind]?.groups ?? []) {
+      // What turns cost is part of what the requests to models do.
+      const own = sort === 'cost' && kind === 'turns' && !sort_of ? 0 : RANKS[sort](figures);
+      const others = ranks.get(name) ?? 0;
+      ranks.set(
+        name,
+        sort === 'latency' ? Math.max(own, others) : Math.min(own + others, Number.MAX_SAFE_INTEGER),
+      );
+    }
+  }
+  return ranks;
+}
+
+function highestFirst([rankOfA, a]: Position, [rankOfB, b]: Position): number {
+  return rankOfB - rankOfA || Number(a > b) - Number(a < b);
 }
 
 function figuresOf(

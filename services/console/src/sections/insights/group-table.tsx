@@ -2,25 +2,14 @@ import { clsx } from 'clsx';
 import { Check } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'react-router';
-import { Card, formatCountOf, LongTable, Segmented, SelectField, sentenceOf } from '../../kit';
+import { Button, Card, formatCountOf, Segmented, SelectField, sentenceOf, Table } from '../../kit';
 import { withFilters } from '../activity/use-filters';
 import { chosenGroup, groupFilters, labelWithout } from '../activity/work-filters';
 import styles from './insights.module.css';
 import { measureColumns, type Slice } from './measure-figure';
-import { costOf, failuresOf, figuresOf } from './subjects';
+import { figuresOf } from './subjects';
 import type { Report } from './use-report';
-import type { View } from './use-view';
-
-const ORDERS: { value: string; label: string; rank: (slice: Slice) => number }[] = [
-  { value: '', label: 'Busiest first', rank: ({ figures }) => figures.count },
-  {
-    value: 'failures',
-    label: 'Most failures first',
-    rank: ({ subject, figures }) => failuresOf(subject, figures),
-  },
-  { value: 'latency', label: 'Slowest first', rank: ({ figures }) => figures.latency_ms?.p95 ?? -1 },
-  { value: 'cost', label: 'Costliest first', rank: ({ figures }) => costOf(figures) },
-];
+import { ORDERS, type View } from './use-view';
 
 interface GroupSlice extends Slice {
   group: string | null;
@@ -29,14 +18,21 @@ interface GroupSlice extends Slice {
 interface GroupTableProps {
   report: Report;
   view: View;
+  isLoadingMore: boolean;
+  onLoadMore: () => void;
   onChoose: () => void;
 }
 
-export function GroupTable({ report, view, onChoose }: GroupTableProps): ReactNode {
+export function GroupTable({
+  report,
+  view,
+  isLoadingMore,
+  onLoadMore,
+  onChoose,
+}: GroupTableProps): ReactNode {
   const { search } = useLocation();
   const { dimension, filters } = report;
   const { subject } = view;
-  const order = ORDERS.find(({ value }) => value === view.values.sort) ?? ORDERS[0]!;
   const rows = report.data
     .map((row): GroupSlice => {
       const group = row[dimension] ?? null;
@@ -48,8 +44,7 @@ export function GroupTable({ report, view, onChoose }: GroupTableProps): ReactNo
         filters: { ...filters, ...groupFilters(filters, dimension, group) },
       };
     })
-    .filter(({ figures }) => figures.count > 0)
-    .sort((one, other) => order.rank(other) - order.rank(one));
+    .filter(({ figures }) => figures.count > 0);
   if (rows.length === 0) return null;
 
   function nameOf({ group, name }: GroupSlice): ReactNode {
@@ -71,7 +66,7 @@ export function GroupTable({ report, view, onChoose }: GroupTableProps): ReactNo
   return (
     <Card
       title={`${subject.label} by ${dimension}`}
-      description={`${formatCountOf(rows.filter(({ group }) => group !== null).length, dimension)}. Choose one to narrow the charts.`}
+      description={`${report.next_cursor ? 'The first ' : ''}${formatCountOf(rows.filter(({ group }) => group !== null).length, dimension)}. Choose one to narrow the charts.`}
       actions={
         <div className="row wrap">
           <Segmented
@@ -83,20 +78,27 @@ export function GroupTable({ report, view, onChoose }: GroupTableProps): ReactNo
           <SelectField
             label="Order"
             hideLabel
-            value={order.value}
+            value={view.sort}
             options={ORDERS}
-            onChange={(sort) => view.set('sort', sort)}
+            onChange={(sort) => view.set('sort', sort === 'count' ? '' : sort)}
           />
         </div>
       }
       flush
     >
-      <LongTable<GroupSlice>
-        label={`By ${dimension}`}
-        rows={rows}
-        rowKey={({ name }) => name}
-        columns={[{ header: sentenceOf(dimension), cell: nameOf }, ...measureColumns(subject)]}
-      />
+      <div className="stack">
+        <Table<GroupSlice>
+          label={`By ${dimension}`}
+          rows={rows}
+          rowKey={({ name }) => name}
+          columns={[{ header: sentenceOf(dimension), cell: nameOf }, ...measureColumns(subject)]}
+        />
+        {report.next_cursor && (
+          <Button className="load-more" busy={isLoadingMore} onClick={onLoadMore}>
+            Load more
+          </Button>
+        )}
+      </div>
     </Card>
   );
 }

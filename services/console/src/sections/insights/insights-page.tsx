@@ -31,7 +31,13 @@ export function InsightsPage(): ReactNode {
         {narrowed.data && <ErrorNotice error={narrowed.error ?? groups.error} />}
         <Loaded query={narrowed}>{(report) => <Overview report={report} view={view} />}</Loaded>
         {groups.data && (
-          <GroupTable report={groups.data} view={view} onChoose={() => top.current?.scrollIntoView()} />
+          <GroupTable
+            report={groups.data}
+            view={view}
+            isLoadingMore={groups.isFetchingNextPage}
+            onLoadMore={() => void groups.fetchNextPage()}
+            onChoose={() => top.current?.scrollIntoView()}
+          />
         )}
       </div>
     </Page>

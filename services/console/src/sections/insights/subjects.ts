@@ -46,10 +46,6 @@ export function figuresOf(
   return row[subject.value] ?? NO_WORK;
 }
 
-export function failuresOf({ failures }: Subject, { outcomes }: InsightFigures): number {
-  return failures.reduce((sum, status) => sum + (outcomes[status] ?? 0), 0);
-}
-
 export function costOf({ cost_micros }: InsightFigures): number {
   return Number(String(cost_micros));
 }

@@ -1,4 +1,4 @@
-import { type ReactNode, type RefObject, useImperativeHandle, useRef } from 'react';
+import { type ReactNode, type RefObject, useImperativeHandle, useRef, useState } from 'react';
 import { Link, useNavigate } from 'react-router';
 import { Bar, type BarShapeProps, useActiveTooltipLabel } from 'recharts';
 import type { Insights } from '#contracts';
@@ -52,32 +52,50 @@ export function TopicChart({ topic, total, periods, interval }: TopicChartProps)
         ))}
       </dl>
       {hasBars ? (
-        <div onKeyDown={({ key, shiftKey }) => key === 'Enter' && openActivePeriod(shiftKey)}>
-          <TimeChart
-            label={`${title} by ${interval}`}
-            points={periods}
-            unit={measures[0]!.unit}
-            formatPeriod={(start) => formatPeriod(start, interval)}
-          >
-            <ActivePeriod ref={activeStart} />
-            {measures.map((measure) => (
-              <Bar
-                key={measure.label}
-                name={measure.label}
-                dataKey={({ figures }: PeriodSlice) => measure.amountOf(figures)}
-                stackId={isStacked ? title : undefined}
-                fill={measure.colour}
-                maxBarSize={48}
-                shape={(bar: BarShapeProps) => <LinkedBar bar={bar} measure={measure} />}
-                isAnimationActive={false}
-              />
-            ))}
-          </TimeChart>
-        </div>
+        <StillWhilePressed>
+          <div onKeyDown={({ key, shiftKey }) => key === 'Enter' && openActivePeriod(shiftKey)}>
+            <TimeChart
+              label={`${title} by ${interval}`}
+              points={periods}
+              unit={measures[0]!.unit}
+              formatPeriod={(start) => formatPeriod(start, interval)}
+            >
+              <ActivePeriod ref={activeStart} />
+              {measures.map((measure) => (
+                <Bar
+                  key={measure.label}
+                  name={measure.label}
+                  dataKey={({ figures }: PeriodSlice) => measure.amountOf(figures)}
+                  stackId={isStacked ? title : undefined}
+                  fill={measure.colour}
+                  maxBarSize={48}
+                  shape={(bar: BarShapeProps) => <LinkedBar bar={bar} measure={measure} />}
+                  isAnimationActive={false}
+                />
+              ))}
+            </TimeChart>
+          </div>
+        </StillWhilePressed>
       ) : (
         <p className={`chart muted ${styles.noBars}`}>{topic.whenEmpty}</p>
       )}
     </Card>
+  );
+}
+
+/** New figures replace the bars' elements, which would lose a click that has begun. */
+function StillWhilePressed({ children }: { children: ReactNode }): ReactNode {
+  const [held, setHeld] = useState<ReactNode>();
+  const release = (): void => setHeld(undefined);
+  return (
+    <div
+      onPointerDown={({ button }) => button === 0 && setHeld(children)}
+      onClick={release}
+      onMouseLeave={release}
+      onPointerCancel={release}
+    >
+      {held ?? children}
+    </div>
   );
 }
 

@@ -1,10 +1,16 @@
-import type { InsightDimension } from '#contracts';
+import type { InsightDimension, InsightOrder } from '#contracts';
 import { type Filters, useFilters } from '../activity/use-filters';
 import { chosenGroup, type FilterValues } from '../activity/work-filters';
 import { DEFAULT_RANGE, type Range, RANGES } from './ranges';
 import { CALLS, type Subject, SUBJECTS } from './subjects';
 
 const DIMENSIONS = ['tool', 'agent', 'model'] as const;
+export const ORDERS: { value: InsightOrder; label: string }[] = [
+  { value: 'count', label: 'Busiest first' },
+  { value: 'failures', label: 'Most failures first' },
+  { value: 'latency', label: 'Slowest first' },
+  { value: 'cost', label: 'Costliest first' },
+];
 const SETTINGS = [
   ...DIMENSIONS,
   'without',
@@ -22,6 +28,7 @@ const SETTINGS = [
 export interface View extends Pick<Filters<(typeof SETTINGS)[number]>, 'values' | 'set' | 'setAll'> {
   dimension: InsightDimension;
   subject: Subject;
+  sort: InsightOrder;
   /** Those that the subject has. */
   dimensions: readonly InsightDimension[];
   /** To a tool, an agent or a model. */
@@ -46,6 +53,7 @@ export function useView(): View {
     dimension: dimensions.find((one) => one === values.group_by) ?? dimensions[0]!,
     isNarrowed: Boolean(tool || agent || model || without),
     subject,
+    sort: ORDERS.find(({ value }) => value === values.sort)?.value ?? 'count',
     range: from || to ? undefined : (RANGES.find(({ value }) => value === values.range) ?? DEFAULT_RANGE),
     filters: { tool, agent, model, without, include_tests, from, to },
   };
