@@ -272,6 +272,7 @@ export function fixturesFor({
     'workflows.test_node': byName('mine'),
 
     'suites.add_case': byName('mine_spare', { conversation_id: ids.conversation }),
+    'suites.list_summaries': list,
     'suite_runs.create': naming({ suite: 'mine' }),
     'suite_runs.list': list,
     'suite_runs.get': byId(ids.suiteRun),

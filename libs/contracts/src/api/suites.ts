@@ -1,7 +1,21 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { LIMITS } from '../limits';
 import { defineOperation } from '../operation';
-import { AnyJson, AnyObject, Choice, Closed, Id, Label, MapOf, ModelName, Name, UserId } from '../shapes';
+import {
+  AnyJson,
+  AnyObject,
+  Choice,
+  Closed,
+  Id,
+  Label,
+  MapOf,
+  ModelName,
+  Name,
+  UserId,
+  Count,
+  Page,
+  PageQuery,
+} from '../shapes';
 import { PhoneParties } from './conversations';
 import { defineDefinitionOperations, ignoredVersionFields, versionFields } from './definition-operations';
 import { Content, InputParts } from './files';
@@ -124,6 +138,29 @@ export const Suite = Type.Object({ name: Name, ...versionFields, ...suiteFields 
 export type Suite = Static<typeof Suite>;
 
 export const SuiteOperations = defineDefinitionOperations('suite', Name, SuiteInput, Suite);
+
+export const SuiteSummary = Type.Object(
+  {
+    name: Name,
+    ...versionFields,
+    description: suiteFields.description,
+    agent: Name,
+    case_count: Count,
+  },
+  { title: 'SuiteSummary' },
+);
+export type SuiteSummary = Static<typeof SuiteSummary>;
+
+export const ListSuiteSummaries = defineOperation({
+  id: 'suites.list_summaries',
+  summary: 'List suites by name, without their cases',
+  method: 'GET',
+  path: '/v1/suite-summaries',
+  owner: 'registry',
+  access: ['define', 'read'],
+  query: PageQuery,
+  response: Page(SuiteSummary),
+});
 
 export const AddSuiteCase = defineOperation({
   id: 'suites.add_case',

@@ -1,6 +1,14 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
-import { AddSuiteCase, notFound, type PayloadOf, type ReplyOf, ResolveSuite } from '#contracts';
+import {
+  AddSuiteCase,
+  ListSuiteSummaries,
+  notFound,
+  type PayloadOf,
+  type ReplyOf,
+  ResolveSuite,
+} from '#contracts';
+import { Definitions } from '../definitions/definitions';
 import { Versions } from '../definitions/versions';
 import { Transactions } from '../storage/transactions';
 import { CaseAdder } from './case-adder';
@@ -12,7 +20,17 @@ export class SuitesController {
   constructor(
     private readonly transactions: Transactions,
     private readonly adder: CaseAdder,
+    private readonly definitions: Definitions,
   ) {}
+
+  @MessagePattern(ListSuiteSummaries.subject)
+  async listSummaries(
+    @Payload() { caller, query }: PayloadOf<typeof ListSuiteSummaries>,
+  ): Promise<ReplyOf<typeof ListSuiteSummaries>> {
+    const { data, next_cursor } = await this.definitions.list(caller, suiteKind, query);
+    const summaries = data.map(({ cases, ...suite }) => ({ ...suite, case_count: cases.length }));
+    return { body: { data: summaries, next_cursor } };
+  }
 
   @MessagePattern(AddSuiteCase.subject)
   addCase(@Payload() request: PayloadOf<typeof AddSuiteCase>): Promise<ReplyOf<typeof AddSuiteCase>> {

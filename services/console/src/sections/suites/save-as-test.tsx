@@ -1,7 +1,7 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { FlaskConical } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Suite } from '#contracts';
+import type { Suite, SuiteSummary } from '#contracts';
 import { api, hasCode, path, useAll, useCan } from '../../api';
 import { resourceOf } from '../../definitions/kinds';
 import { namesOf } from '../../definitions/library';
@@ -45,7 +45,7 @@ interface DialogProps {
 
 function SaveAsTestDialog({ conversationId, onClose }: DialogProps): ReactNode {
   const history = useHistory(conversationId);
-  const suites = useAll<Suite>('/v1/suites');
+  const suites = useAll<SuiteSummary>('/v1/suite-summaries');
   const [saved, setSaved] = useState<Suite>();
   if (saved) return <SavedDialog suite={saved} onClose={onClose} />;
 
@@ -85,7 +85,10 @@ interface CaseFormProps extends DialogProps {
 
 function CaseForm({ conversationId, agent, own, taken, onSaved, onClose }: CaseFormProps): ReactNode {
   const queries = useQueryClient();
-  const refresh = (): Promise<void> => queries.invalidateQueries({ queryKey: ['/v1/suites'] });
+  const refresh = (): Promise<void> =>
+    queries.invalidateQueries({
+      predicate: ({ queryKey: [address] }) => String(address).startsWith('/v1/suite'),
+    });
   const form = useForm({
     initial: { suite: own[0] ?? NEW_SUITE.value, newSuite: freeName(agent, taken), name: '' },
     check: ({ suite, newSuite }) => ({

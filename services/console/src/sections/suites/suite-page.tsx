@@ -1,8 +1,7 @@
 import { Play } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { useSearchParams } from 'react-router';
+import { useParams, useSearchParams } from 'react-router';
 import type { Suite } from '#contracts';
-import { useAll } from '../../api';
 import styles from '../../definitions/definitions.module.css';
 import { useEditing } from '../../definitions/editing';
 import { EditorPage } from '../../definitions/editor-page';
@@ -12,12 +11,13 @@ import { Button, Tabs } from '../../kit';
 import { CasesTab } from './cases/cases-tab';
 import { RunDialog, useCanRunSuites } from './runs/run-dialog';
 import { RunTable } from './runs/run-table';
+import { useSuite } from './use-suite';
 
 export function SuitePage(): ReactNode {
   const library = useLibrary();
   // A suite may name an agent that has only a draft, and the states of a draft.
   const agents = useWorkingAgents();
-  const suites = useAll<Suite>('/v1/suites');
+  const suites = useSuite(useParams().name!);
   const lists = {
     data: library.data &&
       agents.data &&

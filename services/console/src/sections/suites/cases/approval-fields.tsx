@@ -4,7 +4,7 @@ import type { SuiteCase } from '#contracts';
 import { unlessEmpty } from '../../../definitions/emptiness';
 import { ToolPicker } from '../../../definitions/tool-picker';
 import { Button, SelectField } from '../../../kit';
-import type { PartProps } from './case-props';
+import { faultOfTool, type PartProps } from './case-props';
 import { Removable } from './expectation-fields';
 
 export function ApprovalFields({
@@ -27,7 +27,7 @@ export function ApprovalFields({
             label={`Decision on ${tool}`}
             options={['Approve', 'Reject']}
             value={isApproved ? 'Approve' : 'Reject'}
-            error={scope.errorOf(`${field}.${tool}`)}
+            error={faultOfTool(scope, tool, `${field}.${tool}`)}
             onChange={(decision) => onChange({ ...value, [tool]: decision === 'Approve' })}
           />
         </Removable>

@@ -6,7 +6,7 @@ import { NameSelect } from '../../../definitions/name-select';
 import { parametersOf } from '../../../definitions/parameters';
 import { ValueFields } from '../../../definitions/value-fields';
 import styles from '../suites.module.css';
-import type { PartProps } from './case-props';
+import { faultOfTool, type PartProps } from './case-props';
 
 /** A tool and some of its arguments, which an expected call and a result both have. */
 export function CallFields<Call extends ExpectedCall>({
@@ -24,7 +24,7 @@ export function CallFields<Call extends ExpectedCall>({
         placeholder="Choose a tool"
         items={library.tools}
         value={value.tool}
-        error={errorOf(`${field}.tool`)}
+        error={faultOfTool(scope, value.tool, `${field}.tool`)}
         onChange={(tool) => onChange({ ...value, tool, arguments: undefined })}
       />
       {value.tool && (
@@ -32,6 +32,7 @@ export function CallFields<Call extends ExpectedCall>({
           <ValueFields
             parameters={parameters.map((parameter) => ({ ...parameter, description: undefined }))}
             placeholder="Any value"
+            undeclaredFault={parameters.length > 0 ? 'The tool has no such parameter.' : undefined}
             noun={parameters.length === 0 ? 'argument' : undefined}
             value={value.arguments}
             errorOf={(name) => errorOf(`${field}.arguments.${name}`)}

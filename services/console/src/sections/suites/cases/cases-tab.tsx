@@ -123,8 +123,9 @@ export function CasesTab({ editing, library }: TabProps): ReactNode {
 }
 
 function statesOf(name: string, agents: readonly Agent[]): string[] {
-  const reached = [name, ...(named(agents, name)?.handoffs ?? [])];
-  return [...new Set(reached.flatMap((one) => namesOf(named(agents, one)?.states ?? [])))];
+  const reached = new Set([name]);
+  for (const one of reached) for (const next of named(agents, one)?.handoffs ?? []) reached.add(next);
+  return [...new Set([...reached].flatMap((one) => namesOf(named(agents, one)?.states ?? [])))];
 }
 
 interface ListProps {

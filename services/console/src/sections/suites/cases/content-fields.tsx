@@ -1,5 +1,5 @@
 import { Paperclip } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useEffectEvent } from 'react';
 import { type Content, type InputPart, LIMITS } from '#contracts';
 import { useAction } from '../../../api';
 import { dataUrlOf } from '../../../files/data-url';
@@ -22,11 +22,10 @@ export function ContentFields({ label, value = '', error, takesFiles, onChange }
   const parts = editablePartsOf(value);
   const lastText = parts.findLastIndex(isText);
   const change = (next: InputPart[]): void => onChange(contentOf(next));
-  const attach = useAction(filePartOf, {
-    refresh: [],
-    inlineError: true,
-    onSuccess: (part) => change(parts.toSpliced(lastText, 0, part)),
-  });
+  const attach = useAction(filePartOf, { refresh: [], inlineError: true });
+  // Not `onSuccess`, which would also run after this message was removed, and write it back.
+  const add = useEffectEvent((part: InputPart) => change(parts.toSpliced(lastText, 0, part)));
+  useEffect(() => attach.data && add(attach.data), [attach.data]);
   return (
     <>
       {parts.map((part, index) =>

@@ -6,7 +6,7 @@ import { NameSelect } from '../../../definitions/name-select';
 import { Button, IconButton, Menu, SelectField, TextArea } from '../../../kit';
 import styles from '../suites.module.css';
 import { CallFields } from './call-fields';
-import type { PartProps } from './case-props';
+import { faultOfTool, type PartProps } from './case-props';
 import { ItemList } from './item-list';
 
 /** Only the checks that are made are shown. */
@@ -67,7 +67,7 @@ export function ExpectationFields({
             placeholder="Choose a tool"
             items={library.tools}
             value={tool}
-            error={errorOf(`${field}.never[${index}]`)}
+            error={faultOfTool(scope, tool, `${field}.never[${index}]`)}
             onChange={(name) => patch({ never: never.with(index, name) })}
           />
         </Removable>
@@ -96,7 +96,10 @@ export function ExpectationFields({
             label="Ends in the state"
             options={states}
             value={state}
-            error={errorOf(`${field}.state`)}
+            error={
+              errorOf(`${field}.state`) ??
+              (states.includes(state) ? undefined : `The agent has no state ${state}.`)
+            }
             onChange={(name) => patch({ state: name })}
           />
         </Removable>

@@ -23,13 +23,27 @@ export function ItemList<Item>(props: ItemListProps<Item>): ReactNode {
   // A recorded case can have a thousand results, each with editors of its own.
   const [hidden, setHidden] = useState(Math.max(0, items.length - SHOWN_AT_ONCE));
   const shown = Math.max(SHOWN_AT_ONCE, items.length - hidden);
+  // A key follows its item, so that a field's own state, such as a file being read, stays with it.
+  const [known, setKeys] = useState<number[]>([]);
+  const keys = items.map((_, index) => known[index] ?? Math.max(-1, ...known) + 1 + index - known.length);
+
+  function rearrange(change: <T>(list: readonly T[]) => T[]): void {
+    setKeys(change(keys));
+    onChange(change(items));
+  }
+
   return (
     <>
       {items.map((item, index) => {
         if (index >= shown && !hasFault(index)) return null;
         const title = `${noun} ${index + 1}`;
         return (
-          <div key={index} className={`stack ${styles.item}`} role="group" aria-label={sentenceOf(title)}>
+          <div
+            key={keys[index]}
+            className={`stack ${styles.item}`}
+            role="group"
+            aria-label={sentenceOf(title)}
+          >
             <div className={styles.itemHeader}>
               <span className="grow strong">{sentenceOf(title)}</span>
               {index > 0 && (
@@ -37,7 +51,9 @@ export function ItemList<Item>(props: ItemListProps<Item>): ReactNode {
                   label={`Move ${title} up`}
                   icon={ArrowUp}
                   size="small"
-                  onClick={() => onChange(items.toSpliced(index - 1, 2, item, items[index - 1]!))}
+                  onClick={() =>
+                    rearrange((list) => list.toSpliced(index - 1, 2, list[index]!, list[index - 1]!))
+                  }
                 />
               )}
               {items.length > fewest && (
@@ -45,7 +61,7 @@ export function ItemList<Item>(props: ItemListProps<Item>): ReactNode {
                   label={`Remove ${title}`}
                   icon={X}
                   size="small"
-                  onClick={() => onChange(items.toSpliced(index, 1))}
+                  onClick={() => rearrange((list) => list.toSpliced(index, 1))}
                 />
               )}
             </div>

@@ -2,6 +2,7 @@ import { type ReactNode, useState } from 'react';
 import type { CaseError, CaseResult } from '#contracts';
 import { stringifyJson } from '#json';
 import { unlessEmpty } from '../../../definitions/emptiness';
+import { named } from '../../../definitions/library';
 import { ValueField } from '../../../definitions/value-fields';
 import { Segmented, Switch, TextField } from '../../../kit';
 import { CallFields } from './call-fields';
@@ -38,7 +39,7 @@ export function ResultFields(props: PartProps<CaseResult>): ReactNode {
       {error === undefined ? (
         <ValueField
           label="Output"
-          placeholder="Text or JSON"
+          schema={named(scope.library.tools, value.tool)?.outputs?.schema}
           value={output}
           error={scope.errorOf(`${field}.output`)}
           onChange={(next = '') => onChange({ ...call, output: next })}
@@ -78,7 +79,7 @@ function ErrorFields({ value, onChange, field, scope: { errorOf } }: PartProps<C
       </div>
       <ValueField
         label="The endpoint's reply"
-        placeholder="Optional text or JSON"
+        placeholder="Optional"
         value={value.body}
         error={errorOf(`${field}.body`)}
         onChange={(body) => onChange({ ...value, body })}

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { ToolChoice } from '#contracts';
 import { NameSelect } from '../../../definitions/name-select';
 import { SelectField } from '../../../kit';
-import type { PartProps } from './case-props';
+import { faultOfTool, type PartProps } from './case-props';
 
 const CHOICES = [
   { value: 'auto', label: 'May call a tool' },
@@ -44,6 +44,7 @@ export function ToolChoiceFields({
           label="Tool to call"
           items={scope.library.tools}
           value={named.name}
+          error={faultOfTool(scope, named.name, `${field}.function`)}
           onChange={chooseTool}
         />
       )}
