@@ -1,5 +1,6 @@
 import type { RouteObject } from 'react-router';
 import { Loading } from './kit';
+import { CallTasksProvider } from './sections/activity/calls/call-tasks';
 import { routes as activity } from './sections/activity/routes';
 import { routes as agents } from './sections/agents/routes';
 import { routes as audit } from './sections/audit/routes';
@@ -22,7 +23,9 @@ export const routes: RouteObject[] = [
   {
     element: (
       <SessionGate>
-        <Shell />
+        <CallTasksProvider>
+          <Shell />
+        </CallTasksProvider>
       </SessionGate>
     ),
     errorElement: <Crashed />,

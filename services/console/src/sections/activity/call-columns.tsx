@@ -1,6 +1,6 @@
 import { clsx } from 'clsx';
 import type { Call } from '#contracts';
-import { path } from '../../api';
+import { path, withLabels } from '../../api';
 import { type Column, RelativeTime } from '../../kit';
 import { USER_COLUMN } from '../users/user-link';
 import styles from './activity.module.css';
@@ -25,7 +25,7 @@ export const CALL_COLUMNS = {
     header: 'Error',
     cell: ({ error }) => (
       <span className={styles.excerpt} title={error?.message}>
-        {error?.message}
+        {error && withLabels(error.message)}
       </span>
     ),
   },

@@ -7,7 +7,7 @@ import { type Described, Picker } from '../../definitions/picker';
 import { Loaded, SelectField } from '../../kit';
 
 interface NameFilterProps {
-  label: 'Tool' | 'Agent' | 'Model';
+  label: 'Tool' | 'Agent' | 'Model' | 'Workflow';
   value: string;
   onChange: (name: string) => void;
   /** Names in the rows, which may have no definition any more. */

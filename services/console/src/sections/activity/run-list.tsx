@@ -2,17 +2,20 @@ import { SearchX, Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { WorkflowRun } from '#contracts';
 import { path, usePages } from '../../api';
-import { Button, type Column, Empty, PagedTable, RelativeTime, StatusBadge } from '../../kit';
+import { Button, type Column, Empty, PagedTable, RelativeTime } from '../../kit';
 import { USER_COLUMN } from '../users/user-link';
 import styles from './activity.module.css';
 import { durationOf, shortId } from './calls/summaries';
+import { NameFilter } from './name-filter';
+import { RunBadges } from './run-badges';
 import { useFilters } from './use-filters';
 import { LIST_REFRESH_MS } from './use-inbox';
 import { UserFilter } from './user-filter';
 
 export const RUN_COLUMNS: Column<WorkflowRun>[] = [
   { header: 'Workflow', cell: ({ workflow }) => <span className={styles.name}>{workflow}</span> },
-  { header: 'Status', cell: ({ status }) => <StatusBadge status={status} /> },
+  { header: 'Status', cell: (run) => <RunBadges run={run} /> },
+  { header: 'Schedule', cell: ({ schedule }) => schedule },
   USER_COLUMN,
   { header: 'Id', cell: ({ id }) => <span className="mono muted">{shortId(id)}</span> },
   {
@@ -29,13 +32,13 @@ export const RUN_ROWS = {
 };
 
 export function RunList(): ReactNode {
-  const { values, isFiltered, set, clear } = useFilters('user');
+  const { values, isFiltered, set, clear } = useFilters('workflow', 'user');
   const runs = usePages<WorkflowRun>('/v1/workflow-runs', {
     query: values,
     refetchInterval: LIST_REFRESH_MS,
   });
   const empty = isFiltered ? (
-    <Empty icon={SearchX} title="This user has no runs" />
+    <Empty icon={SearchX} title="No run matches these filters" />
   ) : (
     <Empty icon={Workflow} title="No runs yet">
       Each run of a workflow, and each test of a node, shows here.
@@ -44,6 +47,12 @@ export function RunList(): ReactNode {
   return (
     <div className="stack">
       <div className={styles.filters}>
+        <NameFilter
+          label="Workflow"
+          value={values.workflow}
+          seen={runs.rows?.map(({ workflow }) => workflow)}
+          onChange={(workflow) => set('workflow', workflow)}
+        />
         <UserFilter value={values.user} onChange={(user) => set('user', user)} />
         {isFiltered && (
           <Button variant="ghost" onClick={clear}>

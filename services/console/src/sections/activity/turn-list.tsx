@@ -1,7 +1,7 @@
 import { MessagesSquare, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Turn, TurnStatus } from '#contracts';
-import { path, usePages } from '../../api';
+import { path, usePages, withLabels } from '../../api';
 import { ButtonLink, type Column, Empty, PagedTable, RelativeTime, StatusBadge } from '../../kit';
 import { TestBadge } from '../suites/test-badge';
 import { USER_COLUMN } from '../users/user-link';
@@ -34,7 +34,7 @@ const COLUMNS: Column<Turn>[] = [
     header: 'Answer or error',
     cell: ({ error, output }) => (
       <span className={styles.excerpt} title={error?.message}>
-        {error?.message ?? output}
+        {error ? withLabels(error.message) : output}
       </span>
     ),
   },

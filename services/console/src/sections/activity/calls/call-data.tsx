@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Call } from '#contracts';
+import { withLabels } from '../../../api';
 import { CodeBlock, JsonView, Notice } from '../../../kit';
 import { ArgumentFiles } from './input-files';
 import { CallHistory } from './call-outcome';
@@ -47,7 +48,7 @@ export function CallProblem({ call }: { call: Call }): ReactNode {
       {error && decision?.approved !== false && (
         <Notice tone={resolution ? 'neutral' : tone}>
           {status === 'unknown' && !resolution && <strong>This call may have taken effect. </strong>}
-          {error.message} <span className="mono">({error.code})</span>
+          {withLabels(error.message)} <span className="mono">({error.code})</span>
         </Notice>
       )}
     </>
