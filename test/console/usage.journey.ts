@@ -73,7 +73,7 @@ test('usage is charted against the limits, and the statement is downloaded', asy
     const [file] = await Promise.all([page.waitForEvent('download'), press(page, `Download ${format}`)]);
     const headers = { authorization: `Bearer ${tenant.apiKey}` };
     const served = await fetch(`${app.toolbus.url}/v1/statements/${month}${suffix}`, { headers });
-    expect(file.suggestedFilename()).toBe(`statement-${month}.${format.toLowerCase()}`);
+    expect(file.suggestedFilename()).toBe(`statement-${month}-${tenant.id}.${format.toLowerCase()}`);
     expect(await readFile(await file.path())).toEqual(Buffer.from(await served.arrayBuffer()));
   }
 });

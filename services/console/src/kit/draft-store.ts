@@ -55,7 +55,7 @@ export function writeDraft<T>(name: string, draft: StoredDraft<T> | undefined): 
   announce();
 }
 
-function draftNames(): string[] {
+export function draftNames(): string[] {
   const stored = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
   return [...stored.map((key) => key.slice(PREFIX.length)), ...onlyInMemory];
 }

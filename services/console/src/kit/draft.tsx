@@ -3,7 +3,7 @@ import { parseStoredJson, stringifyJson } from '#json';
 import { useSession } from '../session/session';
 import { Button } from './button';
 import { ConfirmDialog } from './dialog';
-import { readDraft, type StoredDraft, watchDrafts, writeDraft } from './draft-store';
+import { draftNames, readDraft, type StoredDraft, watchDrafts, writeDraft } from './draft-store';
 import { Notice } from './states';
 
 export interface Draft<T> {
@@ -26,10 +26,24 @@ export interface Draft<T> {
   rebase(value: T, base: T, etag: string | null): void;
 }
 
+function useKey(name: string): string {
+  const session = useSession();
+  return `${session.holder === 'tenant' ? session.account.tenant.id : 'operator'}.${name}`;
+}
+
+/** The rest of each name that has unsaved edits and starts with `prefix`. */
+export function useDraftNames(prefix: string): string[] {
+  const start = useKey(prefix);
+  // As text, since a snapshot must stay the same while nothing changes.
+  const names = useSyncExternalStore(watchDrafts, () =>
+    stringifyJson([...new Set(draftNames())].filter((key) => key.startsWith(start)).sort()),
+  );
+  return parseStoredJson<string[]>(names).map((key) => key.slice(start.length));
+}
+
 /** Edits to `saved`, which must be JSON. They outlast a failed save, a reload and leaving the page. */
 export function useDraft<T>(name: string, saved: T, savedEtag: string | null = null): Draft<T> {
-  const session = useSession();
-  const key = `${session.holder === 'tenant' ? session.account.tenant.id : 'operator'}.${name}`;
+  const key = useKey(name);
   const stored = useSyncExternalStore(watchDrafts, () => readDraft<T>(key));
   const [editedKey, setEditedKey] = useState<string>();
   const savedText = stringifyJson(saved);

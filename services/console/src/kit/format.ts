@@ -1,6 +1,7 @@
+import type { JsonNumber } from '#json';
+
 const COUNT = new Intl.NumberFormat('en');
-const MONEY = new Intl.NumberFormat('en', { minimumFractionDigits: 2, maximumFractionDigits: 2 });
-const SMALL_MONEY = new Intl.NumberFormat('en', { minimumFractionDigits: 2, maximumFractionDigits: 6 });
+const MONEY = new Intl.NumberFormat('en', { minimumFractionDigits: 2, maximumFractionDigits: 6 });
 const SHORT = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
 const DAY = new Intl.DateTimeFormat('en', { month: 'short', day: 'numeric', timeZone: 'UTC' });
 const SIZE = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
@@ -8,8 +9,8 @@ const SIZE = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
 /** Each is 1,024 times the one before. */
 export const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];
 
-export function formatCount(count: number): string {
-  return COUNT.format(count);
+export function formatCount(count: JsonNumber): string {
+  return COUNT.format(String(count) as `${number}`);
 }
 
 /** "1 tool", or "1,233 tools". */
@@ -23,9 +24,10 @@ export function formatBytes(bytes: number): string {
   return `${SIZE.format(amount)} ${BYTE_UNITS[unit]}`;
 }
 
-/** Without a symbol, as prices are in a currency of the tenant's choice. A tiny cost keeps every digit. */
-export function formatMoney(micros: number): string {
-  return (micros < 10_000 ? SMALL_MONEY : MONEY).format(micros / 1e6);
+/** Without a symbol, as prices are in a currency of the tenant's choice. Rounded, 0.048 would seem to reach 0.05. */
+export function formatMoney(micros: JsonNumber | bigint): string {
+  // A decimal string is formatted exactly, so lines add up to their totals, even past 2^53.
+  return MONEY.format(`${String(micros)}e-6` as `${number}`);
 }
 
 export function formatDuration(ms: number): string {

@@ -7,7 +7,7 @@ export { type Option, RadioCards, Segmented, Switch } from './choices';
 export { CopyButton, copyText } from './copy-button';
 export { CancelOrSubmit, ConfirmDialog, Dialog } from './dialog';
 export { DownloadButton } from './download-button';
-export { DiscardDialog, type Draft, DraftNotice, useDraft } from './draft';
+export { DiscardDialog, type Draft, DraftNotice, useDraft, useDraftNames } from './draft';
 export { NumberField, SelectField, TextArea, TextField } from './fields';
 export { FileButton } from './file-button';
 export { type Form, useField, useForm } from './form';

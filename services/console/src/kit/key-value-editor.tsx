@@ -16,6 +16,17 @@ interface KeyValueProps {
   namePlaceholder?: string;
   valuePlaceholder?: string;
   errorOf?: (name: string) => string | undefined;
+  /** In place of the value's plain text field. */
+  valueField?: (field: PairValueProps, name: string) => ReactNode;
+}
+
+interface PairValueProps {
+  label: string;
+  hideLabel: true;
+  placeholder: string;
+  value: string;
+  error?: string;
+  onChange: (value: string) => void;
 }
 
 export function KeyValueEditor({
@@ -27,6 +38,7 @@ export function KeyValueEditor({
   namePlaceholder = 'Name',
   valuePlaceholder = 'Value',
   errorOf,
+  valueField = (field) => <TextField mono {...field} />,
 }: KeyValueProps): ReactNode {
   const [added, setAdded] = useState<number>();
 
@@ -50,15 +62,17 @@ export function KeyValueEditor({
             error={faultOfName([name, value], index)}
             onChange={(typed) => onChange(pairs.with(index, [typed, value]))}
           />
-          <TextField
-            label={`Value of ${noun} ${index + 1}`}
-            hideLabel
-            mono
-            placeholder={valuePlaceholder}
-            value={value}
-            error={errorOf?.(name)}
-            onChange={(typed) => onChange(pairs.with(index, [name, typed]))}
-          />
+          {valueField(
+            {
+              label: `Value of ${noun} ${index + 1}`,
+              hideLabel: true,
+              placeholder: valuePlaceholder,
+              value,
+              error: errorOf?.(name),
+              onChange: (typed) => onChange(pairs.with(index, [name, typed])),
+            },
+            name,
+          )}
           <IconButton
             label={`Remove ${noun} ${index + 1}`}
             icon={X}

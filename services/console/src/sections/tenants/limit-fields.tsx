@@ -21,6 +21,12 @@ export function limitsIn(texts: LimitTexts): TenantLimits {
   return byLimit(({ name, kind }) => readAmount(texts[name], kind).value);
 }
 
+/** A limit that was cleared is there as undefined. */
+export function changedLimits(texts: LimitTexts, before: TenantLimits): TenantLimits {
+  const typed = Object.entries(limitsIn(texts)) as [keyof TenantLimits, number | undefined][];
+  return Object.fromEntries(typed.filter(([name, limit]) => limit !== before[name]));
+}
+
 interface LimitFieldsProps<Values extends LimitTexts> {
   form: Form<Values>;
   holder: LimitHolder;

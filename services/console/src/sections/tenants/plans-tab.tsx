@@ -2,7 +2,6 @@ import type { ReactNode } from 'react';
 import type { Plan } from '#contracts';
 import { usePages } from '../../api';
 import { Badge, type Column, formatMoney, PagedTable } from '../../kit';
-import { formatExactMoney } from '../usage/exact-amounts';
 import { limitCell, limitColumns } from './limits';
 
 const COLUMNS: Column<Plan>[] = [
@@ -19,7 +18,7 @@ const COLUMNS: Column<Plan>[] = [
   {
     header: 'Price of a custom call',
     align: 'right',
-    cell: (plan) => formatExactMoney(plan.call_prices.custom_micros ?? 0),
+    cell: (plan) => formatMoney(plan.call_prices.custom_micros ?? 0),
   },
   { header: 'Custom tools', align: 'right', cell: (plan) => limitCell(plan.custom_tools, 'count', 'tenant') },
   ...limitColumns('tenant', (plan: Plan) => plan.limits),

@@ -1,11 +1,18 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { Plan, Tenant, TenantLimits } from '#contracts';
 import { api, path, useAction } from '../../api';
 import { FormDialog, FormSelect, FormText, useForm } from '../../kit';
 
 import { signInLink } from '../../session/sign-in-link';
 import { ShownOnceDialog } from '../settings/shown-once-dialog';
-import { faultsOfLimits, LIMIT_API_NAMES, LimitFields, limitsIn, textsOfLimits } from './limit-fields';
+import {
+  changedLimits,
+  faultsOfLimits,
+  LIMIT_API_NAMES,
+  LimitFields,
+  limitsIn,
+  textsOfLimits,
+} from './limit-fields';
 
 type Created = Tenant & { api_key: string; webhook_secret: string };
 type Texts = Record<'name' | 'plan' | 'stripe_customer_id' | keyof TenantLimits, string>;
@@ -18,13 +25,14 @@ interface TenantDialogProps {
 }
 
 export function TenantDialog({ saved, plans, onClose }: TenantDialogProps): ReactNode {
+  const [opened] = useState(saved);
   const offered = plans.filter(({ name, retired }) => !retired || name === saved?.plan);
   const create = useAction((texts: Texts) => api.post<Created>('/v1/tenants', bodyOf(texts)), {
     refresh: ['/v1/tenants'],
     inlineError: true,
   });
   const update = useAction(
-    (texts: Texts) => api.patch(path`/v1/tenants/${saved!.id}`, bodyOf(texts, saved)),
+    (texts: Texts) => api.patch(path`/v1/tenants/${saved!.id}`, changesOf(texts, opened!, saved!)),
     {
       done: 'Tenant saved',
       inlineError: true,
@@ -34,7 +42,7 @@ export function TenantDialog({ saved, plans, onClose }: TenantDialogProps): Reac
   const form = useForm<Texts>({
     initial: {
       name: saved?.name ?? '',
-      plan: saved?.plan ?? offered[0]?.name ?? '',
+      plan: saved?.plan ?? offered.toSorted(smallestFirst)[0]?.name ?? '',
       stripe_customer_id: saved?.stripe_customer_id ?? '',
       ...textsOfLimits(saved?.limits),
     },
@@ -53,7 +61,11 @@ export function TenantDialog({ saved, plans, onClose }: TenantDialogProps): Reac
       'Sign-in link': signInLink(api_key),
     };
     return (
-      <ShownOnceDialog title={`${create.data.name} is ready`} credentials={credentials} onClose={onClose} />
+      <ShownOnceDialog title={`${create.data.name} is ready`} credentials={credentials} onClose={onClose}>
+        <p className="field-hint">
+          If the key is lost, issue another under More actions on the tenant's page.
+        </p>
+      </ShownOnceDialog>
     );
   }
   return (
@@ -87,11 +99,34 @@ export function TenantDialog({ saved, plans, onClose }: TenantDialogProps): Reac
   );
 }
 
-function bodyOf(texts: Texts, saved?: Tenant): object {
+/** A plan that was not chosen on purpose should give little away. */
+function smallestFirst(one: Plan, other: Plan): number {
+  const toolsOf = ({ custom_tools = Number.MAX_SAFE_INTEGER }: Plan): number => custom_tools;
+  const limitCountOf = ({ limits }: Plan): number => Object.keys(limits).length;
+  return (
+    toolsOf(one) - toolsOf(other) ||
+    limitCountOf(other) - limitCountOf(one) ||
+    one.monthly_fee_micros - other.monthly_fee_micros
+  );
+}
+
+/** Only what differs from `opened` is sent, as a colleague may have changed the rest since. */
+function changesOf(texts: Texts, opened: Tenant, saved: Tenant): object {
+  const changed = (text: string, before = ''): string | undefined => (text === before ? undefined : text);
+  const customer = changed(texts.stripe_customer_id.trim(), opened.stripe_customer_id);
+  return {
+    name: changed(texts.name.trim(), opened.name),
+    plan: changed(texts.plan, opened.plan),
+    limits: { ...saved.limits, ...changedLimits(texts, opened.limits) },
+    stripe_customer_id: customer === '' ? 'none' : customer,
+  };
+}
+
+function bodyOf(texts: Texts): object {
   return {
     name: texts.name.trim(),
-    plan: texts.plan === saved?.plan ? undefined : texts.plan,
-    limits: { ...saved?.limits, ...limitsIn(texts) },
-    stripe_customer_id: texts.stripe_customer_id.trim() || (saved?.stripe_customer_id && 'none'),
+    plan: texts.plan,
+    limits: limitsIn(texts),
+    stripe_customer_id: texts.stripe_customer_id.trim() || undefined,
   };
 }

@@ -40,6 +40,7 @@ export function UsageReport({ root, since, limits }: UsageReportProps): ReactNod
     query: { month, group_by: 'day' },
     refetchInterval,
   });
+  const fileName = `statement-${month}-${statement.data?.tenant_id}`;
   // Today's limits say nothing about an earlier month.
   const applying = isOpen ? limits : undefined;
 
@@ -76,8 +77,8 @@ export function UsageReport({ root, since, limits }: UsageReportProps): ReactNod
         <div className="row">
           {!measure && statement.data && (
             <>
-              <DownloadButton label="CSV" path={`${statementPath}/csv`} fileName={`statement-${month}.csv`} />
-              <DownloadButton label="JSON" path={statementPath} fileName={`statement-${month}.json`} />
+              <DownloadButton label="CSV" path={`${statementPath}/csv`} fileName={`${fileName}.csv`} />
+              <DownloadButton label="JSON" path={statementPath} fileName={`${fileName}.json`} />
             </>
           )}
           <SelectField

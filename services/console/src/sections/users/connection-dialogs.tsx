@@ -78,7 +78,8 @@ export function TokenDialog({ name, address, isKey, onClose }: TokenDialogProps)
     check: ({ expires_in }) => ({ expires_in: readAmount(expires_in, 'count').error }),
     save: ({ access_token, refresh_token, expires_in }) =>
       save.mutateAsync({
-        access_token: access_token.trim(),
+        // A key may be meant as a whole header.
+        access_token: isKey ? access_token.trim() : access_token.trim().replace(/^Bearer +/i, ''),
         refresh_token: refresh_token.trim() || undefined,
         expires_in: readAmount(expires_in, 'count').value,
       }),

@@ -1,12 +1,12 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { TenantLimits } from '#contracts';
 import { api, useAction } from '../../api';
 import { FormDialog, useForm } from '../../kit';
 import {
+  changedLimits,
   faultsOfLimits,
   LIMIT_API_NAMES,
   LimitFields,
-  limitsIn,
   type LimitTexts,
   textsOfLimits,
 } from '../tenants/limit-fields';
@@ -22,8 +22,10 @@ interface LimitsDialogProps {
 }
 
 export function LimitsDialog({ title, address, saved, defaults, onClose }: LimitsDialogProps): ReactNode {
+  // `saved` follows a colleague's changes, which the fields that were left alone must not undo.
+  const [opened] = useState(saved);
   const save = useAction(
-    (texts: LimitTexts) => api.put(address, { limits: { ...saved, ...limitsIn(texts) } }),
+    (texts: LimitTexts) => api.put(address, { limits: { ...saved, ...changedLimits(texts, opened) } }),
     {
       refresh: ['/v1/user', '/v1/usage/files', '/v1/audit'],
       done: 'Limits saved',

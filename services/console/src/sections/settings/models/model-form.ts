@@ -86,7 +86,7 @@ export function readForm(form: ModelForm, saved?: Model): { body: ModelInput; fa
     provider,
     model: form.model.trim(),
     base_url: form.base_url.trim() || undefined,
-    api_key: form.api_key.trim() || (form.keepsKey ? REDACTED : undefined),
+    api_key: form.api_key.trim().replace(/^Bearer +/i, '') || (form.keepsKey ? REDACTED : undefined),
     options: options.value,
     context_tokens: context.value,
     price: price.value,

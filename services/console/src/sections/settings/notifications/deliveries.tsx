@@ -66,6 +66,8 @@ export function Deliveries({ subscriptions }: { subscriptions: readonly Subscrip
     },
   ];
 
+  const isFiltered = Object.values(query).some(Boolean);
+  if (subscriptions.length === 0 && !isFiltered && list.rows?.length === 0) return null;
   return (
     <>
       <div className="row wrap">
@@ -87,12 +89,7 @@ export function Deliveries({ subscriptions }: { subscriptions: readonly Subscrip
         list={list}
         columns={columns}
         rowKey={({ id }) => id}
-        empty={
-          <Empty
-            icon={Send}
-            title={Object.values(query).some(Boolean) ? 'No delivery matches' : 'Nothing has been sent yet'}
-          />
-        }
+        empty={<Empty icon={Send} title={isFiltered ? 'No delivery matches' : 'Nothing has been sent yet'} />}
       />
       {openId && (
         <DeliveryDialog

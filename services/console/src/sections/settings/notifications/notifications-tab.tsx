@@ -99,7 +99,7 @@ export function NotificationsTab(): ReactNode {
         {(rows) => (
           <>
             <Table label="Webhooks" rows={rows} columns={columns} rowKey={({ id }) => id} empty={empty} />
-            {canRead && rows.length > 0 && <Deliveries subscriptions={rows} />}
+            {canRead && <Deliveries subscriptions={rows} />}
           </>
         )}
       </Loaded>
