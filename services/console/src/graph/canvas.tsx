@@ -1,19 +1,20 @@
 import '@xyflow/react/base.css';
 import {
   Background,
-  type Edge,
   MarkerType,
+  type NodeChange,
   Panel,
   ReactFlow,
   ReactFlowProvider,
   useReactFlow,
 } from '@xyflow/react';
 import { Maximize, Network, ZoomIn, ZoomOut } from 'lucide-react';
-import { type DragEvent, type KeyboardEvent, type ReactNode, useEffect, useEffectEvent } from 'react';
+import { type DragEvent, type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import { IconButton } from '../kit';
+import type { Box } from './detour';
 import styles from './graph.module.css';
-import { type Layout, type Link, NODE_SIZE, type Point } from './layout';
-import { Arrow, type CardNode, type GraphLink, type GraphNode, linkId, NodeCard } from './shapes';
+import { type Layout, type Link, NODE_SIZE, type Point, wholePoint } from './layout';
+import { Arrow, type ArrowEdge, type CardNode, type GraphLink, type GraphNode, linkId, NodeCard, sizeOf } from './shapes';
 
 /** What may be dropped on a canvas carries text of this type. */
 export const DRAGGED_TYPE = 'application/x-toolbus-node';
@@ -22,6 +23,7 @@ const NODE_TYPES = { card: NodeCard };
 const EDGE_TYPES = { arrow: Arrow };
 const FIT = { maxZoom: 1, padding: { x: '32px', y: '64px' } } as const;
 const LONGEST_LABEL = 24;
+const HALF_A_LETTER_PX = 3;
 
 interface CanvasProps {
   label: string;
@@ -36,6 +38,8 @@ interface CanvasProps {
   onSelect: (id: string | undefined) => void;
   onConnect: (link: Link) => void;
   onRemove: (id: string) => void;
+  onMove: (id: string, to: Point) => void;
+  onTidy: () => void;
   onDrop?: (dragged: string, at: Point) => void;
 }
 
@@ -56,24 +60,35 @@ function Flow(props: CanvasProps): ReactNode {
     if (arranged) fit();
   }, [arranged]);
 
-  const nodes = props.nodes.map((node): CardNode => ({
+  // A drag becomes an edit only when it ends.
+  const [dragged, setDragged] = useState<{ id: string; at: Point }>();
+  const nodes = props.nodes.map((node) => ({
     id: node.id,
-    type: 'card',
+    type: 'card' as const,
     data: { node },
-    position: layout.positions.get(node.id)!,
+    position: dragged?.id === node.id ? dragged.at : layout.positions.get(node.id)!,
     selected: node.id === selected,
+    draggable: !readOnly && !node.isFixed,
     ariaLabel: `${node.title}: ${node.detail}`,
-    measured: NODE_SIZE,
-    ...NODE_SIZE,
+    measured: sizeOf(node),
+    ...sizeOf(node),
   }));
-  const edges = props.links.map((link) => edgeOf(link, linkId(link) === selected));
+  const boxes = nodes.map(({ position, measured }) => ({ ...position, ...measured }));
+  const edges = props.links.map((link, index) => edgeOf(link, index, linkId(link) === selected, boxes));
+
+  function change(changed: NodeChange<CardNode>): void {
+    if (changed.type === 'select' && changed.selected) onSelect(changed.id);
+    if (changed.type !== 'position' || !changed.position) return;
+    setDragged(changed.dragging ? { id: changed.id, at: changed.position } : undefined);
+    if (!changed.dragging) props.onMove(changed.id, wholePoint(changed.position));
+  }
 
   function drop(event: DragEvent): void {
-    const dragged = event.dataTransfer.getData(DRAGGED_TYPE);
-    if (!dragged) return;
+    const item = event.dataTransfer.getData(DRAGGED_TYPE);
+    if (!item) return;
     event.preventDefault();
     const { x, y } = flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
-    onDrop?.(dragged, { x: x - NODE_SIZE.width / 2, y: y - NODE_SIZE.height / 2 });
+    onDrop?.(item, { x: x - NODE_SIZE.width / 2, y: y - NODE_SIZE.height / 2 });
   }
 
   // React Flow's own delete key listens to the whole page, the panel beside the canvas included.
@@ -96,17 +111,12 @@ function Flow(props: CanvasProps): ReactNode {
       onDragOver={(event) => event.dataTransfer.types.includes(DRAGGED_TYPE) && event.preventDefault()}
       onDrop={drop}
     >
-      <ReactFlow
+      <ReactFlow<CardNode, ArrowEdge>
         nodes={nodes}
         edges={edges}
         nodeTypes={NODE_TYPES}
         edgeTypes={EDGE_TYPES}
-        onNodesChange={(changes) => {
-          for (const change of changes) {
-            if (change.type === 'position' && change.position) layout.place(change.id, change.position);
-            if (change.type === 'select' && change.selected) onSelect(change.id);
-          }
-        }}
+        onNodesChange={(changes) => changes.forEach(change)}
         onEdgesChange={(changes) => {
           for (const change of changes) if (change.type === 'select' && change.selected) onSelect(change.id);
         }}
@@ -133,7 +143,7 @@ function Flow(props: CanvasProps): ReactNode {
           <IconButton label="Zoom in" icon={ZoomIn} size="small" onClick={() => void flow.zoomIn()} />
           <IconButton label="Zoom out" icon={ZoomOut} size="small" onClick={() => void flow.zoomOut()} />
           <IconButton label="Show all" icon={Maximize} size="small" onClick={() => void flow.fitView(FIT)} />
-          <IconButton label="Tidy up" icon={Network} size="small" onClick={layout.tidy} />
+          {!readOnly && <IconButton label="Tidy up" icon={Network} size="small" onClick={props.onTidy} />}
         </Panel>
       </ReactFlow>
       {hint && <p className={styles.hint}>{hint}</p>}
@@ -141,7 +151,7 @@ function Flow(props: CanvasProps): ReactNode {
   );
 }
 
-function edgeOf(link: GraphLink, selected: boolean): Edge {
+function edgeOf(link: GraphLink, index: number, selected: boolean, boxes: readonly Box[]): ArrowEdge {
   const { from, to, label = '', description, dashed } = link;
   const color = selected ? 'var(--accent)' : 'var(--text-muted)';
   return {
@@ -150,6 +160,8 @@ function edgeOf(link: GraphLink, selected: boolean): Edge {
     source: from,
     target: to,
     selected,
+    // The index keeps most arrows that pass the same node apart.
+    data: { boxes, room: Math.min(label.length, LONGEST_LABEL) * HALF_A_LETTER_PX + (index % 4) * 6 },
     label: label.length > LONGEST_LABEL ? `${label.slice(0, LONGEST_LABEL - 1)}…` : label,
     ariaLabel: description,
     style: { stroke: color, strokeWidth: selected ? 2 : 1.25, strokeDasharray: dashed ? '5 4' : undefined },

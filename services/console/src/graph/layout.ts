@@ -1,14 +1,14 @@
 import { Graph, layout } from '@dagrejs/dagre';
-import { useMemo, useState } from 'react';
+import { useMemo } from 'react';
+import type { Position } from '#contracts';
 
 export const NODE_SIZE = { width: 216, height: 56 };
-const GAP = { across: 40, down: 56 };
+const GAP = { across: 48, down: 68 };
+const FARTHEST = 1_000_000;
 
 /** The top left corner of a node. */
-export interface Point {
-  x: number;
-  y: number;
-}
+export type Point = Position;
+export type Positions = ReadonlyMap<string, Point>;
 
 export interface Link {
   from: string;
@@ -16,34 +16,41 @@ export interface Link {
 }
 
 export interface Layout {
-  positions: ReadonlyMap<string, Point>;
+  positions: Positions;
   /** Nothing has been placed by hand. */
   isTidy: boolean;
-  /** The other nodes then stay where they are, until `tidy`. */
-  place(id: string, at: Point): void;
-  rename(id: string, newId: string): void;
-  tidy(): void;
 }
 
-export function useLayout(nodes: readonly { id: string }[], links: readonly Link[]): Layout {
-  const [placed, setPlaced] = useState<ReadonlyMap<string, Point>>();
+/** A node without a `position` is where it would be if none had one, so moving one leaves the others alone. */
+export function useLayout(
+  nodes: readonly { id: string; position?: Point }[],
+  links: readonly Link[],
+): Layout {
   // As text, so that typing in a node does not lay the graph out again. No id holds a space.
   const ids = nodes.map(({ id }) => id).join(' ');
   const ends = links.map(({ from, to }) => `${from} ${to}`).join('\n');
-  const positions = useMemo(
-    () => (placed ? withRestBelow(ids.split(' '), placed) : arrange(ids.split(' '), ends.split('\n'))),
-    [ids, ends, placed],
-  );
-  return {
-    positions,
-    isTidy: !placed,
-    place: (id, at) => setPlaced((before) => new Map([...positions, ...(before ?? []), [id, at]])),
-    rename: (id, newId) => placed && setPlaced(new Map(positions).set(newId, positions.get(id)!)),
-    tidy: () => setPlaced(undefined),
-  };
+  const arranged = useMemo(() => arrange(ids.split(' '), ends.split('\n')), [ids, ends]);
+  const placed = new Map(nodes.flatMap(({ id, position }) => (position ? [[id, position]] : [])));
+  return placed.size === 0
+    ? { positions: arranged, isTidy: true }
+    : { positions: withRest(placed, arranged), isTidy: false };
 }
 
-function arrange(ids: string[], ends: string[]): Map<string, Point> {
+/** As a definition can hold it. */
+export function wholePoint({ x, y }: Point): Point {
+  const whole = (value: number): number => Math.max(-FARTHEST, Math.min(FARTHEST, Math.round(value))) + 0;
+  return { x: whole(x), y: whole(y) };
+}
+
+/** Where every node is once one is added: at `at` or else below all, with the others held in place. */
+export function withAdded({ positions, isTidy }: Layout, id: string, at?: Point): Positions {
+  // A tidy graph makes room for a node that has no place of its own.
+  if (isTidy && !at) return new Map();
+  const lowest = [...positions.values()].reduce((one, other) => (other.y > one.y ? other : one));
+  return new Map(positions).set(id, wholePoint(at ?? { ...lowest, y: lowest.y + NODE_SIZE.height + GAP.down }));
+}
+
+function arrange(ids: string[], ends: string[]): Positions {
   // By number, because dagre keeps nodes in plain objects, where "constructor" is taken.
   const keys = new Map(ids.map((id, index) => [id, String(index)]));
   const graph = new Graph().setGraph({ nodesep: GAP.across, ranksep: GAP.down });
@@ -53,12 +60,21 @@ function arrange(ids: string[], ends: string[]): Map<string, Point> {
     if (from && to && from !== to) graph.setEdge(from, to, {});
   }
   layout(graph);
-  return new Map([...keys].map(([id, key]) => [id, { x: graph.node(key).x, y: graph.node(key).y }]));
+  return new Map([...keys].map(([id, key]) => [id, wholePoint(graph.node(key))]));
 }
 
-function withRestBelow(ids: string[], placed: ReadonlyMap<string, Point>): Map<string, Point> {
-  const known = ids.flatMap((id) => placed.get(id) ?? []);
-  let lowest = known.reduce((one, other) => (other.y > one.y ? other : one), known[0] ?? { x: 0, y: 0 });
-  const below = (): Point => (lowest = { x: lowest.x, y: lowest.y + NODE_SIZE.height + GAP.down });
-  return new Map(ids.map((id) => [id, placed.get(id) ?? below()]));
+/** A node whose arranged place is taken moves to the right. */
+function withRest(placed: Positions, arranged: Positions): Positions {
+  const all = new Map(placed);
+  const isTaken = ({ x, y }: Point): boolean =>
+    [...all.values()].some(
+      (other) => Math.abs(other.x - x) < NODE_SIZE.width && Math.abs(other.y - y) < NODE_SIZE.height,
+    );
+  for (const [id, { x, y }] of arranged) {
+    if (all.has(id)) continue;
+    const at = { x, y };
+    while (isTaken(at)) at.x += NODE_SIZE.width + GAP.across;
+    all.set(id, at);
+  }
+  return all;
 }

@@ -1,5 +1,6 @@
 import {
   BaseEdge,
+  type Edge,
   type EdgeProps,
   getBezierPath,
   Handle,
@@ -11,15 +12,22 @@ import { clsx } from 'clsx';
 import type { LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Tone } from '../kit';
+import { type Box, detourOf, pathThrough } from './detour';
 import styles from './graph.module.css';
-import { type Link, NODE_SIZE } from './layout';
+import { type Link, NODE_SIZE, type Point } from './layout';
 
 export interface GraphNode {
   id: string;
   title: string;
   detail: string;
   icon: LucideIcon;
+  /** Where it was put by hand. */
+  position?: Point;
+  /** It cannot be moved, as the definition has no place to keep where it is. */
+  isFixed?: boolean;
   badge?: ReactNode;
+  /** Makes the node taller. */
+  footer?: ReactNode;
   /** Colours its border. */
   tone?: Tone;
   noWayIn?: boolean;
@@ -34,6 +42,14 @@ export interface GraphLink extends Link {
 }
 
 export type CardNode = Node<{ node: GraphNode }, 'card'>;
+
+export type ArrowEdge = Edge<{ boxes: readonly Box[]; room: number }, 'arrow'>;
+
+const FOOTER_HEIGHT = 26;
+
+export function sizeOf({ footer }: GraphNode): typeof NODE_SIZE {
+  return { ...NODE_SIZE, height: NODE_SIZE.height + (footer ? FOOTER_HEIGHT : 0) };
+}
 
 export function linkId({ from, to }: Link): string {
   return `${from}>${to}`;
@@ -56,25 +72,18 @@ export function NodeCard({ data: { node }, selected, isConnectable }: NodeProps<
         <p className="strong truncate">{node.title}</p>
         <p className="muted small truncate">{node.detail}</p>
       </div>
+      {node.footer && <div className={styles.footer}>{node.footer}</div>}
       {node.badge && <span className={styles.badge}>{node.badge}</span>}
       {!node.noWayOut && <Handle type="source" position={Position.Bottom} isConnectable={isConnectable} />}
     </div>
   );
 }
 
-export function Arrow(props: EdgeProps): ReactNode {
-  const { label, style, markerEnd, sourceY, targetY } = props;
-  const [path, labelX, labelY] =
-    targetY < sourceY - NODE_SIZE.height ? pathBack(props) : getBezierPath(props);
+export function Arrow(props: EdgeProps<ArrowEdge>): ReactNode {
+  const { label, style, markerEnd, sourceX, sourceY, targetX, targetY, data } = props;
+  const way = detourOf({ x: sourceX, y: sourceY }, { x: targetX, y: targetY }, data!.boxes, data!.room);
+  const [path, labelX, labelY] = way
+    ? [pathThrough(way), way[2]!.x, (way[2]!.y + way[3]!.y) / 2]
+    : getBezierPath(props);
   return <BaseEdge {...{ path, labelX, labelY, label, style, markerEnd }} labelBgPadding={[5, 2]} />;
-}
-
-/** An arrow that leads up goes round the right side, so that it hides neither a node nor the arrow down. */
-function pathBack({ sourceX, sourceY, targetX, targetY }: EdgeProps): [string, number, number] {
-  const { width, height } = NODE_SIZE;
-  const start = { x: sourceX + width / 2, y: sourceY - height / 2 + 6 };
-  const end = { x: targetX + width / 2, y: targetY + height / 2 - 6 };
-  const out = Math.max(start.x, end.x) + 90;
-  const path = `M${start.x},${start.y} C${out},${start.y} ${out},${end.y} ${end.x},${end.y}`;
-  return [path, (start.x + end.x + 6 * out) / 8, (start.y + end.y) / 2];
 }

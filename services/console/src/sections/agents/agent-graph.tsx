@@ -1,8 +1,11 @@
 import { Bot, CircleDot, Forward } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { AgentState } from '#contracts';
 import type { GraphLink, GraphNode } from '../../graph/shapes';
 import { Badge } from '../../kit';
 import type { AgentBody } from './agent-edits';
 import type { AgentProps } from './agent-props';
+import { lostVariables, variablesReadIn } from './state-variables';
 
 export const ROOT = 'root';
 export const stateId = (name: string): string => `state:${name}`;
@@ -17,20 +20,27 @@ export function graphOfAgent({ editing, library }: AgentProps): { nodes: GraphNo
   const agent = editing.draft.value;
   const { states = [], handoffs = [], starting_state: start } = agent;
   const reached = reachedStates(agent);
+  const lost = lostVariables(editing.draft.readBase(), agent);
+  const lostBadge = (state?: AgentState): ReactNode =>
+    variablesReadIn(agent, state, library.tools).some((name) => lost.includes(name)) && (
+      <Badge tone="danger">Needs a fix</Badge>
+    );
   const nodes: GraphNode[] = [
-    { id: ROOT, title: editing.name, detail: 'This agent', icon: Bot, noWayIn: true },
-    ...states.map(({ name, prompt }, index): GraphNode => {
+    { id: ROOT, title: editing.name, detail: 'This agent', icon: Bot, noWayIn: true, isFixed: true, badge: lostBadge() },
+    ...states.map((state, index): GraphNode => {
+      const { name, prompt, position } = state;
       const isRefused = editing.errorOf(`states[${index}]`);
       const badge = isRefused ? (
         <Badge tone="danger">Refused</Badge>
       ) : (
-        !reached.has(name) && <Badge tone="warning">No way in</Badge>
+        lostBadge(state) || (!reached.has(name) && <Badge tone="warning">No way in</Badge>)
       );
       return {
         id: stateId(name),
         title: name,
         detail: prompt?.slice(0, 80) || 'No prompt',
         icon: CircleDot,
+        position,
         badge,
       };
     }),
@@ -44,6 +54,7 @@ export function graphOfAgent({ editing, library }: AgentProps): { nodes: GraphNo
         detail: 'Another agent',
         icon: Forward,
         noWayOut: true,
+        isFixed: true,
         badge,
       };
     }),
@@ -69,6 +80,10 @@ export function graphOfAgent({ editing, library }: AgentProps): { nodes: GraphNo
     })),
   ];
   return { nodes, links };
+}
+
+export function withoutPositions(agent: AgentBody): AgentBody {
+  return { ...agent, states: agent.states?.map(({ position, ...state }) => state) };
 }
 
 function reachedStates({ states = [], starting_state }: AgentBody): Set<string | undefined> {

@@ -11,6 +11,7 @@ import { Button, Menu, Notice, Switch, TextArea } from '../../kit';
 import { changeTransition, toolNamesOf, withState } from './agent-edits';
 import type { AgentProps } from './agent-props';
 import { PromptEditor } from './prompt-editor';
+import { followParameter, lostVariables, variablesReadIn, variablesSetIn } from './state-variables';
 import { ToolList } from './tool-list';
 
 interface StateDetailsProps extends AgentProps {
@@ -36,6 +37,7 @@ export function StateDetails({
   const error = editing.errorOf(`${field}.edges`);
   return (
     <>
+      <UnsetVariables editing={editing} library={library} state={state} />
       <Editable>
         <NameField label="Name" value={state.name} rule={Name} taken={names} onRename={onRename} />
         <Switch
@@ -85,6 +87,27 @@ export function StateDetails({
   );
 }
 
+/** Without a `state`, those that the agent's own prompt and tools read and a transition no longer gives. */
+export function UnsetVariables({ editing, library, state }: AgentProps & { state?: AgentState }): ReactNode {
+  const agent = editing.draft.value;
+  const set = variablesSetIn(agent);
+  const lost = lostVariables(editing.draft.readBase(), agent);
+  return variablesReadIn(agent, state, library.tools).map((name) =>
+    lost.includes(name) ? (
+      <Notice key={name} tone="danger">
+        A prompt or tool here reads {`{vars.${name}}`}, which no transition gives any more.
+      </Notice>
+    ) : (
+      state &&
+      !set.includes(name) && (
+        <Notice key={name}>
+          No transition or default gives {`{vars.${name}}`}, so it must come from the conversation or a tool.
+        </Notice>
+      )
+    ),
+  );
+}
+
 export function TransitionDetails({ editing, from, to }: Pick<AgentProps, 'editing'> & Link): ReactNode {
   const { draft } = editing;
   const edge = named(draft.value.states ?? [], from)!.edges!.find((one) => one.to === to)!;
@@ -102,7 +125,7 @@ export function TransitionDetails({ editing, from, to }: Pick<AgentProps, 'editi
       <ParameterList
         hint="The model gives these as it moves, and they become variables."
         value={edge.parameters}
-        onChange={(parameters) => draft.set((now) => changeTransition(now, from, to, { parameters }))}
+        onChange={(parameters, move) => draft.set((now) => followParameter(changeTransition(now, from, to, { parameters }), move))}
       />
     </Editable>
   );

@@ -6,7 +6,7 @@ import { named, namesOf } from '../../definitions/library';
 import { freeName } from '../../definitions/names';
 import { Picker } from '../../definitions/picker';
 import { Canvas } from '../../graph/canvas';
-import { type Link, useLayout } from '../../graph/layout';
+import { type Link, type Point, useLayout } from '../../graph/layout';
 import { linkId } from '../../graph/shapes';
 import { Inspector, Workbench } from '../../graph/workbench';
 import { Button, ButtonLink, Empty, IconButton, Notice, toast } from '../../kit';
@@ -17,10 +17,11 @@ import {
   removeState,
   removeTransition,
   renameState,
+  withState,
 } from './agent-edits';
-import { graphOfAgent, handoffId, nameIn, ROOT, stateId } from './agent-graph';
+import { graphOfAgent, handoffId, nameIn, ROOT, stateId, withoutPositions } from './agent-graph';
 import type { AgentProps } from './agent-props';
-import { StateDetails, TransitionDetails } from './state-details';
+import { StateDetails, TransitionDetails, UnsetVariables } from './state-details';
 
 export function StatesTab({ editing, library }: AgentProps): ReactNode {
   const { draft } = editing;
@@ -67,8 +68,11 @@ export function StatesTab({ editing, library }: AgentProps): ReactNode {
 
   function rename(old: string, name: string): void {
     draft.set(renameState(agent, old, name));
-    layout.rename(stateId(old), stateId(name));
     select(stateId(name));
+  }
+
+  function move(id: string, position: Point): void {
+    draft.set((now) => withState(now, nameIn(id), () => ({ position })));
   }
 
   if (agent.workflow) {
@@ -103,6 +107,8 @@ export function StatesTab({ editing, library }: AgentProps): ReactNode {
         onSelect={select}
         onConnect={connect}
         onRemove={remove}
+        onMove={move}
+        onTidy={() => layout.isTidy || editing.remove('Tidied up.', withoutPositions(agent))}
       />
       <Inspector
         title={title ?? 'States and hand-offs'}
@@ -113,6 +119,7 @@ export function StatesTab({ editing, library }: AgentProps): ReactNode {
           )
         }
       >
+        {!title && <UnsetVariables editing={editing} library={library} />}
         {!title && <Guide />}
         {state && (
           <StateDetails

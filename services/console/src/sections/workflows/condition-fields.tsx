@@ -1,11 +1,15 @@
 import type { ReactNode } from 'react';
 import type { WorkflowNode } from '#contracts';
-import { isJsonObject, type Json, jsonEquals, type JsonObject } from '#json';
+import { type Json, jsonEquals, type JsonObject, stringifyJson, textOf } from '#json';
+import { solePlaceholder } from '#placeholders';
+import { choicesOf, typesOf } from '../../definitions/declared-types';
 import { JsonSetting } from '../../definitions/json-setting';
-import { ValueField } from '../../definitions/value-fields';
+import { convertValue } from '../../definitions/typed-text';
+import { ValueField } from '../../definitions/value-field';
 import { SelectField, Switch } from '../../kit';
-
-type When = WorkflowNode['when'];
+import { comparedIn } from './faults';
+import { schemaOfPath, sourcesOf } from './sources';
+import type { WorkflowProps } from './workflow-props';
 
 /** The usual conditions, each as a schema for the value that it compares with. */
 const TESTS: { value: string; label: string; compares?: true; schema: (other: Json) => JsonObject }[] = [
@@ -20,32 +24,51 @@ const TESTS: { value: string; label: string; compares?: true; schema: (other: Js
   { value: 'any', label: 'Is anything, to join branches', schema: () => ({}) },
 ];
 
-interface ConditionProps {
-  when: When;
-  paths: readonly string[];
-  onChange: (when: When) => void;
+interface ConditionProps extends WorkflowProps {
+  node: WorkflowNode;
+  onChange: (when: WorkflowNode['when']) => void;
 }
 
-export function ConditionFields({ when, paths, onChange }: ConditionProps): ReactNode {
+export function ConditionFields({ node, onChange, ...props }: ConditionProps): ReactNode {
+  const { when } = node;
   const toggle = (
     <Switch
       label="Run only on a condition"
+      hint={when && node.for_each !== undefined && 'One that reads the item or its index is checked for each item.'}
       checked={Boolean(when)}
-      onChange={(isOn) => onChange(isOn ? { value: '', matches: { const: true } } : undefined)}
+      onChange={(isOn) => onChange(isOn ? { value: '', matches: { const: '' } } : undefined)}
     />
   );
   if (!when) return toggle;
-  const { const: other = '' } = isJsonObject(when.matches.not) ? when.matches.not : when.matches;
+  const [other = ''] = [comparedIn(when)];
   const test = TESTS.find(({ schema }) => jsonEquals(schema(other), when.matches));
   const match = (matches: JsonObject = {}): void => onChange({ ...when, matches });
+
+  function schemaOf(value: Json): JsonObject | undefined {
+    if (typeof value !== 'string') return undefined;
+    const path = solePlaceholder(value);
+    return path ? schemaOfPath(path, node, props) : { type: 'string' };
+  }
+
+  /** What it is compared with takes the type of the value that is checked. */
+  function check(value: Json = ''): void {
+    const schema = schemaOf(value);
+    const isMapped = typeof value === 'string' && solePlaceholder(value);
+    if (!test?.compares || !isMapped) return onChange({ ...when!, value });
+    const converted = convertValue(other, { schema });
+    const compared = converted.fault || other === '' ? (valuesOf(schema)?.[0] ?? other) : converted.value;
+    onChange({ value, matches: test.schema(compared === undefined ? other : compared) });
+  }
+
   return (
     <>
       {toggle}
       <ValueField
         label="Value to check"
-        paths={paths}
+        schema={typeof when.value === 'string' ? { type: 'string' } : undefined}
+        paths={sourcesOf(node.id, props)}
         value={when.value}
-        onChange={(value = '') => onChange({ ...when, value })}
+        onChange={check}
       />
       <SelectField
         label="Condition"
@@ -55,9 +78,34 @@ export function ConditionFields({ when, paths, onChange }: ConditionProps): Reac
         onChange={(chosen) => match(TESTS.find(({ value }) => value === chosen)!.schema(other))}
       />
       {test?.compares && (
-        <ValueField label="Compared with" value={other} onChange={(next = '') => match(test.schema(next))} />
+        <ComparedField schema={schemaOf(when.value)} value={other} onChange={(next) => match(test.schema(next))} />
       )}
       <JsonSetting label="As a JSON Schema" value={when.matches} onChange={match} />
     </>
+  );
+}
+
+/** All that a value can be, where that is a short list. */
+function valuesOf(schema: JsonObject | undefined): Json[] | undefined {
+  return choicesOf(schema) ?? (jsonEquals(typesOf(schema), ['boolean']) ? [true, false] : undefined);
+}
+
+interface ComparedProps {
+  schema: JsonObject | undefined;
+  value: Json;
+  onChange: (value: Json) => void;
+}
+
+function ComparedField({ schema, value, onChange }: ComparedProps): ReactNode {
+  const values = valuesOf(schema);
+  if (!values)
+    return <ValueField label="Compared with" schema={schema} value={value} onChange={(next = '') => onChange(next)} />;
+  return (
+    <SelectField
+      label="Compared with"
+      options={values.map((one) => ({ value: stringifyJson(one), label: textOf(one) }))}
+      value={stringifyJson(value)}
+      onChange={(chosen) => onChange(values.find((one) => stringifyJson(one) === chosen)!)}
+    />
   );
 }

@@ -6,14 +6,14 @@ import { ParameterList } from '../../definitions/parameter-list';
 import type { GraphLink } from '../../graph/shapes';
 import { Inspector } from '../../graph/workbench';
 import { ErrorNotice, IconButton, Notice, Tabs } from '../../kit';
+import { faultsOf } from './faults';
 import { NodeOutcome } from './node-outcome';
 import { type NodeActions, NodeSetup } from './node-setup';
 import { NodeTest } from './node-test';
 import { OutputDetails } from './output-details';
 import { Overview } from './overview';
 import { RunDetails } from './run-details';
-import { INPUT, OUTPUT } from './workflow-edits';
-import { faultOf } from './workflow-graph';
+import { INPUT, OUTPUT, renamePath } from './workflow-edits';
 import type { WorkflowProps } from './workflow-props';
 
 interface DetailsProps extends WorkflowProps, NodeActions {
@@ -36,10 +36,10 @@ export function Details({ selected, link, onSelect, onRemove, ...props }: Detail
       <IconButton label="Close the details" icon={X} size="small" onClick={() => onSelect(undefined)} />
     </>
   );
-  const fault = node || selected === OUTPUT ? faultOf(selected!, props) : undefined;
+  const faults = node || selected === OUTPUT ? faultsOf(selected!, props) : [];
   const panel = (title: string, content: ReactNode): ReactNode => (
     <Inspector key={selected} title={title} actions={actions}>
-      {fault && <Notice tone="danger">{fault}</Notice>}
+      {faults.map((fault) => <Notice key={fault} tone="danger">{fault}</Notice>)}
       {content}
     </Inspector>
   );
@@ -53,7 +53,11 @@ export function Details({ selected, link, onSelect, onRemove, ...props }: Detail
         <ParameterList
           hint="What a run is given. A node reads one as {input.name}."
           value={editing.draft.value.parameters}
-          onChange={(parameters) => editing.draft.patch({ parameters })}
+          onChange={(parameters, move) =>
+            editing.draft.set((now) =>
+              move?.to ? renamePath({ ...now, parameters }, `input.${move.from}`, `input.${move.to}`) : { ...now, parameters },
+            )
+          }
         />
       </Editable>,
     );
@@ -70,7 +74,7 @@ export function Details({ selected, link, onSelect, onRemove, ...props }: Detail
   return (
     <Inspector title={run ? 'Run' : 'Workflow'} actions={run && close}>
       <ErrorNotice error={error} />
-      {run ? <RunDetails run={run} onSelect={onSelect} /> : <Overview {...props} />}
+      {run ? <RunDetails key={run.id} run={run} onSelect={onSelect} {...props} /> : <Overview {...props} />}
     </Inspector>
   );
 }
@@ -82,7 +86,7 @@ function NodeTabs(props: Parameters<typeof NodeSetup>[0]): ReactNode {
   const [tab, setTab] = useState(ran ? 'run' : 'setup');
   const tabs = [
     { value: 'setup', label: 'Set up', content: <NodeSetup {...props} /> },
-    { value: 'test', label: 'Test', content: <NodeTest {...props} /> },
+    ...(node.wait ? [] : [{ value: 'test', label: 'Test', content: <NodeTest {...props} /> }]),
     ...(ran ? [{ value: 'run', label: 'In this run', content: <NodeOutcome run={ran} id={node.id} /> }] : []),
   ];
   return <Tabs label="Parts of the node" tabs={tabs} value={tab} onChange={setTab} />;

@@ -3,20 +3,14 @@ import type { ReactNode } from 'react';
 import { NodeId, type WorkflowNode } from '#contracts';
 import { needsOf } from '#placeholders';
 import { Editable } from '../../definitions/editable';
-import { unlessEmpty } from '../../definitions/emptiness';
-import { named, schemaOfTool } from '../../definitions/library';
-import { NameSelect } from '../../definitions/name-select';
 import { NameField } from '../../definitions/name-field';
-import { OutputSchemaSetting } from '../../definitions/output-schema-setting';
-import { parametersOf } from '../../definitions/parameters';
-import { TemplateEditor } from '../../definitions/template-editor';
-import { ValueFields } from '../../definitions/value-fields';
 import type { Link } from '../../graph/layout';
-import { Button, Menu, sentenceOf, Switch } from '../../kit';
+import { Button, Menu, Switch } from '../../kit';
+import { CallFields } from './call-fields';
 import { ConditionFields } from './condition-fields';
 import { sourcesOf } from './sources';
+import { WaitFields } from './wait-fields';
 import { changeNode, downstreamOf, idsOf } from './workflow-edits';
-import { kindOf } from './workflow-graph';
 import type { WorkflowProps } from './workflow-props';
 
 export interface NodeActions {
@@ -32,59 +26,20 @@ export function NodeSetup({
   onDisconnect,
   ...props
 }: WorkflowProps & NodeActions & { node: WorkflowNode }): ReactNode {
-  const { editing, library } = props;
+  const { editing } = props;
   const workflow = editing.draft.value;
   const patch = (fields: Partial<WorkflowNode>): void =>
     editing.draft.set((now) => changeNode(now, node.id, fields));
-  const kind = kindOf(node);
-  const paths = sourcesOf(node.id, props);
   const needs = needsOf(node);
   const later = downstreamOf(workflow, node.id);
   const possible = idsOf(workflow).filter((id) => !later.has(id) && !needs.includes(id));
   return (
     <Editable>
-      <div className="row" style={{ alignItems: 'start' }}>
-        <div className="grow">
-          <NameField label="Id" value={node.id} rule={NodeId} taken={idsOf(workflow)} onRename={onRename} />
-        </div>
-        <div className="grow">
-          <NameSelect
-            label={sentenceOf(kind)}
-            items={library[`${kind}s`]}
-            value={node[kind] ?? ''}
-            onChange={(name) => patch({ [kind]: name })}
-          />
-        </div>
-      </div>
-      {kind === 'tool' ? (
-        <>
-          <div>
-            <h3>Arguments</h3>
-            <p className="field-hint">Type a value, or map one from the input or another node.</p>
-          </div>
-          <ValueFields
-            noun="argument"
-            parameters={parametersOf(schemaOfTool(named(library.tools, node.tool), library))}
-            paths={paths}
-            value={node.arguments}
-            onChange={(values) => patch({ arguments: unlessEmpty(values) })}
-          />
-        </>
+      <NameField label="Id" value={node.id} rule={NodeId} taken={idsOf(workflow)} onRename={onRename} />
+      {node.wait ? (
+        <WaitFields wait={node.wait} paths={sourcesOf(node.id, props)} onChange={(wait) => patch({ wait })} />
       ) : (
-        <>
-          <TemplateEditor
-            prose
-            label="Prompt"
-            hint="Type { to insert the input or another node's output."
-            paths={paths}
-            value={node.prompt ?? ''}
-            onChange={(text) => patch({ prompt: unlessEmpty(text) })}
-          />
-          <OutputSchemaSetting
-            value={node.output_schema}
-            onChange={(output_schema) => patch({ output_schema })}
-          />
-        </>
+        <CallFields node={node} {...props} />
       )}
       <div className="stack tight" role="group" aria-label="Waits for">
         <h3>Waits for</h3>
@@ -116,10 +71,11 @@ export function NodeSetup({
       </div>
       <Switch
         label="Go on if it fails"
+        hint={node.for_each !== undefined && 'The other items go on too. One that fails gives null.'}
         checked={node.on_error === 'continue'}
         onChange={(goesOn) => patch({ on_error: goesOn ? 'continue' : undefined })}
       />
-      <ConditionFields when={node.when} paths={paths} onChange={(when) => patch({ when })} />
+      <ConditionFields node={node} onChange={(when) => patch({ when })} {...props} />
     </Editable>
   );
 }

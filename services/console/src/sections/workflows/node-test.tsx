@@ -32,7 +32,7 @@ export function NodeTest({ node, ...props }: WorkflowProps & { node: WorkflowNod
         wait,
       });
     },
-    { refresh: [], inlineError: true, onSuccess: (run) => trials.keepTest(node.id, run) },
+    { refresh: ['/v1/workflow-runs'], inlineError: true, onSuccess: (run) => trials.keepTest(node.id, run) },
   );
   const last = trials.tests.get(node.id);
   const { run, error } = useWatched(last?.id, last);
@@ -45,7 +45,7 @@ export function NodeTest({ node, ...props }: WorkflowProps & { node: WorkflowNod
   return (
     <>
       <p className="muted">
-        This really runs the node, and no other. Its output can then be mapped field by field.
+        This really runs the node{node.for_each !== undefined && ' for every item'}, and no other. Its output can then be mapped field by field.
       </p>
       <GivenFields asked={asked} given={given} error={test.error} onChange={trials.give} />
       <UserField value={trials.user} onChange={trials.setUser} />

@@ -3,7 +3,8 @@ import type { PageOf, WorkflowRun } from '#contracts';
 import { useCan, useGet } from '../../api';
 import { Editable } from '../../definitions/editable';
 import { unlessEmpty } from '../../definitions/emptiness';
-import { RelativeTime, StatusBadge, TextArea } from '../../kit';
+import { ErrorNotice, RelativeTime, TextArea } from '../../kit';
+import { RunBadge } from './node-progress';
 import type { WorkflowProps } from './workflow-props';
 import styles from './workflows.module.css';
 
@@ -13,10 +14,10 @@ const MOST_RUNS = 8;
 export function Overview({ editing, trials }: WorkflowProps): ReactNode {
   const canRead = useCan('read');
   const latest = useGet<PageOf<WorkflowRun>>(canRead && editing.version ? '/v1/workflow-runs' : undefined, {
+    query: { workflow: editing.name, limit: MOST_RUNS },
     staleTime: 0,
   });
-  const runs =
-    latest.data?.data.filter(({ workflow }) => workflow === editing.name).slice(0, MOST_RUNS) ?? [];
+  const runs = latest.data?.data ?? [];
   return (
     <>
       <Editable>
@@ -29,10 +30,11 @@ export function Overview({ editing, trials }: WorkflowProps): ReactNode {
         />
       </Editable>
       <p className="muted">
-        Drag a node in from the left, and from the dot under one node to the dot above another. Or use the
+        Drag a node in from the list, and from the dot under one node to the dot above another. Or use the
         keyboard: <kbd>Enter</kbd> adds or opens a node, the arrow keys move it, and <kbd>Delete</kbd> removes
         it.
       </p>
+      <ErrorNotice error={latest.error} />
       {runs.length > 0 && (
         <div className="stack tight">
           <h3>Recent runs and tests</h3>
@@ -43,7 +45,7 @@ export function Overview({ editing, trials }: WorkflowProps): ReactNode {
                   <span className="grow">
                     <RelativeTime time={run.created_at} />
                   </span>{' '}
-                  <StatusBadge status={run.status} />
+                  <RunBadge run={run} />
                 </button>
               </li>
             ))}

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import type { Plugin, Tool } from '#contracts';
 import { useCan } from '../../api';
-import type { Library } from '../../definitions/library';
+import { type Library, named } from '../../definitions/library';
 import { type Described, matching } from '../../definitions/picker';
 import { DRAGGED_TYPE } from '../../graph/canvas';
 import { TextField } from '../../kit';
@@ -16,6 +16,10 @@ export function readDragged(dragged: string): { kind: ItemKind; name: string } |
   return name && Object.hasOwn(ICONS, kind) ? { kind: kind as ItemKind, name } : undefined;
 }
 
+const WAIT = { name: 'wait', description: 'Pauses for a while, or until a time.' };
+/** Every tenant has this tool without saving it. */
+const END_CALL = { name: 'end_call', description: 'Ends the conversation.' };
+
 interface PaletteProps {
   library: Library;
   plugins: readonly Plugin[];
@@ -27,11 +31,13 @@ export function Palette({ library, plugins, onAdd }: PaletteProps): ReactNode {
   const canDefine = useCan('define');
   const runs = ({ target }: Tool, builtin: string): boolean =>
     target?.type === 'builtin' && target.name === builtin;
+  const builtIn = named(library.tools, END_CALL.name) ? [] : [END_CALL];
   const uninstalled = plugins
     .flatMap(({ tools }) => tools)
-    .filter(({ name }) => !library.tools.some((tool) => runs(tool, name)));
+    .filter(({ name }) => name !== END_CALL.name && !library.tools.some((tool) => runs(tool, name)));
   const groups: [ItemKind, string, Described[]][] = [
-    ['tool', 'Your tools', matching(library.tools, search)],
+    ['wait', 'Timing', matching([WAIT], search)],
+    ['tool', 'Your tools', matching([...library.tools, ...builtIn], search)],
     ['model', 'Models', matching(library.models, search)],
     ['agent', 'Agents', matching(library.agents, search)],
     ['plugin', 'Plugins to install', matching(uninstalled, search)],
@@ -56,7 +62,7 @@ export function Palette({ library, plugins, onAdd }: PaletteProps): ReactNode {
               key={`${kind} ${name}`}
               type="button"
               className={styles.item}
-              aria-label={`Add the ${kind} ${name}`}
+              aria-label={kind === 'wait' ? 'Add a wait' : `Add the ${kind} ${name}`}
               title={description ? `${name}: ${description.slice(0, 300)}` : name}
               disabled={!canDefine}
               draggable={canDefine}

@@ -1,14 +1,22 @@
-import { Play } from 'lucide-react';
+import { Play, RotateCw } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { WorkflowRun } from '#contracts';
 import { api, useAction, useCan } from '../../api';
-import { Button, CancelOrSubmit, Dialog, ErrorNotice } from '../../kit';
+import { Button, CancelOrSubmit, Dialog, ErrorNotice, Notice } from '../../kit';
 import { UserField } from '../users/user-field';
+import { faultsOf } from './faults';
 import { askedFor, GivenFields, onlyAsked } from './given-fields';
-import { templatesOf } from './workflow-edits';
+import { canResume, effectsOf } from './run-outcome';
+import { idsOf, OUTPUT, templatesOf } from './workflow-edits';
 import type { WorkflowProps } from './workflow-props';
 
-export function RunButton({ onStarted, ...props }: WorkflowProps & { onStarted: () => void }): ReactNode {
+interface RunButtonProps extends WorkflowProps {
+  /** An ended run, whose input and user the dialog starts with. */
+  again?: WorkflowRun;
+  onStarted?: () => void;
+}
+
+export function RunButton({ again, onStarted, ...props }: RunButtonProps): ReactNode {
   const { editing, trials } = props;
   const { nodes, output = null } = editing.draft.value;
   const [isOpen, setOpen] = useState(false);
@@ -25,11 +33,11 @@ export function RunButton({ onStarted, ...props }: WorkflowProps & { onStarted: 
       });
     },
     {
-      refresh: [],
+      refresh: ['/v1/workflow-runs'],
       inlineError: true,
       onSuccess(run) {
         trials.watch(run);
-        onStarted();
+        onStarted?.();
         setOpen(false);
       },
     },
@@ -37,6 +45,10 @@ export function RunButton({ onStarted, ...props }: WorkflowProps & { onStarted: 
 
   function open(): void {
     start.reset();
+    if (again) {
+      trials.give({ input: again.input });
+      trials.setUser(again.user ?? '');
+    }
     setOpen(true);
   }
 
@@ -48,8 +60,8 @@ export function RunButton({ onStarted, ...props }: WorkflowProps & { onStarted: 
   );
   return (
     <>
-      <Button icon={Play} disabled={nodes.length === 0} onClick={open}>
-        Run
+      <Button icon={again ? RotateCw : Play} size={again && 'small'} disabled={nodes.length === 0} onClick={open}>
+        {again ? 'Run again' : 'Run'}
       </Button>
       <Dialog
         open={isOpen}
@@ -59,10 +71,30 @@ export function RunButton({ onStarted, ...props }: WorkflowProps & { onStarted: 
         onOpenChange={setOpen}
         onSubmit={() => start.mutate()}
       >
+        <Warnings {...props} />
         <GivenFields asked={asked} given={trials.given} error={start.error} onChange={trials.give} />
         <UserField value={trials.user} onChange={trials.setUser} />
         <ErrorNotice error={start.error} />
       </Dialog>
+    </>
+  );
+}
+
+function Warnings(props: WorkflowProps): ReactNode {
+  const { run } = props.trials.watched;
+  const repeated = run && run.status !== 'succeeded' ? effectsOf(run) : [];
+  const faulty = [...idsOf(props.editing.draft.value), OUTPUT].filter((id) => faultsOf(id, props).length > 0);
+  return (
+    <>
+      {run && repeated.length > 0 && (
+        <Notice tone="warning">
+          A new run starts from the beginning, so it repeats what succeeded or may have: {repeated.join(', ')}.
+          {canResume(run) && ' Resume goes on without that.'}
+        </Notice>
+      )}
+      {faulty.length > 0 && (
+        <Notice tone="warning">Still marked as needing a fix: {faulty.join(', ').replace(':', 'the ')}.</Notice>
+      )}
     </>
   );
 }

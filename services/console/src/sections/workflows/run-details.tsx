@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { Link } from 'react-router';
 import type { WorkflowRun } from '#contracts';
 import { api, path, useAction, useCan } from '../../api';
 import { OutputFiles } from '../../files/file-list';
@@ -9,41 +10,56 @@ import {
   JsonView,
   Notice,
   RelativeTime,
-  StatusBadge,
+  toast,
   TraceLink,
 } from '../../kit';
 import { ConnectPrompts } from '../activity/calls/connect-prompts';
 import { InputFiles } from '../activity/calls/input-files';
 import { UserLink } from '../users/user-link';
+import { NodeBadge, RunBadge, WaitsUntil } from './node-progress';
+import { ResumeRun } from './resume-run';
+import { RunButton } from './run-button';
+import { canResume, countsText, lossesOf } from './run-outcome';
+import type { WorkflowProps } from './workflow-props';
 import styles from './workflows.module.css';
 
-export function RunDetails({
-  run,
-  onSelect,
-}: {
+interface RunDetailsProps extends WorkflowProps {
   run: WorkflowRun;
   onSelect: (node: string) => void;
-}): ReactNode {
-  const cancel = useAction(() => api.post(path`/v1/workflow-runs/${run.id}/cancel`), {
+}
+
+export function RunDetails({ run, onSelect, ...props }: RunDetailsProps): ReactNode {
+  const cancel = useAction(() => api.post<WorkflowRun>(path`/v1/workflow-runs/${run.id}/cancel`), {
     refresh: ['/v1/workflow-runs'],
-    done: 'No further node will start',
+    onSuccess: ({ status }) =>
+      toast(status === 'succeeded' || status === 'failed' ? `The run had already ${status}` : 'No further node will start'),
   });
-  const canCancel = useCan('run') && !run.finished_at;
+  const canRun = useCan('run') && !run.suite_run_id;
+  const canCancel = canRun && !run.finished_at;
+  const losses = run.status === 'succeeded' ? lossesOf(run) : [];
+  const linkTo = (id: string | undefined, text: string): ReactNode =>
+    id && <Link to={path`/workflows/${run.workflow}?run=${id}`}>{text}</Link>;
   return (
     <>
       <div className="row between">
         <span role="status" aria-label="Status of the run">
-          <StatusBadge status={run.status} />
+          <RunBadge run={run} />
         </span>
         {canCancel && (
           <Button size="small" busy={cancel.isPending} onClick={() => cancel.mutate()}>
             Cancel the run
           </Button>
         )}
+        {canRun && run.finished_at && run.status !== 'succeeded' && <RunButton again={run} {...props} />}
       </div>
       {run.error && (
         <Notice tone={run.status === 'failed' ? 'danger' : 'warning'}>{run.error.message}</Notice>
       )}
+      {losses.length > 0 && (
+        <Notice tone="warning">The run went on to its end, but not everything succeeded: {losses.join('; ')}.</Notice>
+      )}
+      {canRun && canResume(run) && <ResumeRun run={run} {...props} />}
+      {!run.finished_at && run.wait_until && <WaitsUntil time={run.wait_until} />}
       {!run.finished_at && <ConnectPrompts calls={run.calls} />}
       <Facts
         facts={{
@@ -51,6 +67,9 @@ export function RunDetails({
           Started: <RelativeTime time={run.created_at} />,
           Took: run.finished_at && formatDuration(Date.parse(run.finished_at) - Date.parse(run.created_at)),
           Version: run.workflow_version,
+          Schedule: run.schedule && <Link to={path`/schedules/${run.schedule}`}>{run.schedule}</Link>,
+          Resumes: linkTo(run.resume_of, 'The earlier run'),
+          'Resumed as': linkTo(run.resumed_as, 'The later run'),
           Trace: <TraceLink traceId={run.trace_id} />,
         }}
       />
@@ -58,7 +77,11 @@ export function RunDetails({
         {Object.entries(run.nodes).map(([id, progress]) => (
           <li key={id}>
             <button type="button" onClick={() => onSelect(id)}>
-              <span className="grow truncate">{id}</span> <StatusBadge status={progress.status} />
+              <span className="grow truncate">
+                {id}
+                {progress.items && <span className={styles.counts}> {countsText(progress.items)}</span>}
+              </span>{' '}
+              <NodeBadge progress={progress} />
             </button>
           </li>
         ))}

@@ -1,9 +1,11 @@
 import type { WorkflowNode } from '#contracts';
-import { entriesOf, isJsonObject, type Json } from '#json';
-import { solePlaceholder } from '#placeholders';
-import { named, namesOf } from '../../definitions/library';
-import { parametersOf } from '../../definitions/parameters';
+import type { Json, JsonObject } from '#json';
+import { parsePath, type PathStep, solePlaceholder } from '#placeholders';
+import { typesOf } from '../../definitions/declared-types';
+import { named } from '../../definitions/library';
+import { isWithin } from '../../definitions/renaming';
 import { SYSTEM_PATHS } from '../../definitions/template-editor';
+import { knownSchema, pathsIn, schemaAt } from './value-schemas';
 import { downstreamOf } from './workflow-edits';
 import type { WorkflowProps } from './workflow-props';
 
@@ -12,37 +14,75 @@ const MOST_PATHS_OF_A_NODE = 60;
 
 /** An output of the node: one that it has given, or else its tool's mock. */
 export function sampleOf(node: WorkflowNode, { library, trials }: WorkflowProps): Json | undefined {
-  return trials.outputOf(node.id) ?? named(library.tools, node.tool)?.mock?.output;
+  const mock = named(library.tools, node.tool)?.mock?.output;
+  return trials.outputOf(node.id) ?? (mock === undefined || node.for_each === undefined ? mock : [mock]);
+}
+
+/** What the definitions say of a node's output. */
+function declaredOutputOf(node: WorkflowNode, { library }: WorkflowProps): JsonObject {
+  const tool = named(library.tools, node.tool);
+  const agent = named(library.agents, node.agent);
+  const answersInWords = node.model ?? (agent && !agent.workflow);
+  const schema = node.output_schema ?? agent?.output_schema ?? tool?.outputs?.schema;
+  const mock = tool?.mode === 'mock' ? tool.mock?.output : undefined;
+  const one = knownSchema(schema ?? (answersInWords ? { type: 'string' } : {}), mock);
+  return node.for_each === undefined ? one : { type: 'array', items: one };
+}
+
+/**
+ * The schema of the value that a placeholder starts from, and the steps from there. With `sampled`, it also has what
+ * tests, runs and mocks have shown, which is good for offering fields but does not prove that one is missing.
+ */
+export function originOf(
+  path: string,
+  reader: WorkflowNode | undefined,
+  props: WorkflowProps,
+  sampled = true,
+): { schema?: JsonObject; steps: PathStep[] } {
+  const { nodes, parameters = { type: 'object', properties: {} } } = props.editing.draft.value;
+  const [scope, ...steps] = parsePath(path) ?? [];
+  if (scope === 'input') return { schema: knownSchema(parameters), steps };
+  if (scope === 'index' && reader?.for_each !== undefined) return { schema: { type: 'integer' }, steps };
+  if (scope === 'item') {
+    const list = originOf(solePlaceholder(reader?.for_each ?? '') ?? '', undefined, props, sampled);
+    return { schema: schemaAt(list.schema, [...list.steps, 0]), steps };
+  }
+  const node = scope === 'nodes' ? nodes.find(({ id }) => id === steps[0]) : undefined;
+  if (!node) return { steps };
+  const declared = declaredOutputOf(node, props);
+  const isSampled = sampled && (node.tool ?? node.wait ?? node.agent ?? node.output_schema);
+  return { schema: isSampled ? knownSchema(declared, sampleOf(node, props)) : declared, steps: steps.slice(1) };
+}
+
+export function schemaOfPath(...given: Parameters<typeof originOf>): JsonObject | undefined {
+  const { schema, steps } = originOf(...given);
+  return schemaAt(schema, steps);
 }
 
 /** The placeholders that a node, or the output, can be mapped from. */
 export function sourcesOf(id: string, props: WorkflowProps): string[] {
   const workflow = props.editing.draft.value;
   const later = downstreamOf(workflow, id);
-  const ofNode = (node: WorkflowNode): string[] => {
-    const at = `nodes.${node.id}`;
-    const { tools, agents } = props.library;
-    const schema =
-      node.output_schema ??
-      named(agents, node.agent)?.output_schema ??
-      named(tools, node.tool)?.outputs?.schema;
-    const declared = namesOf(parametersOf(schema));
-    return [...pathsIn(sampleOf(node, props), at, DEEPEST), ...declared.map((key) => `${at}.${key}`)].slice(
-      0,
-      MOST_PATHS_OF_A_NODE,
-    );
-  };
+  const reader = workflow.nodes.find((node) => node.id === id);
+  const from = (path: string): string[] => pathsIn(schemaOfPath(path, reader, props) ?? {}, path, DEEPEST);
   const paths = [
-    ...parametersOf(workflow.parameters).map(({ name }) => `input.${name}`),
-    ...workflow.nodes.filter((node) => !later.has(node.id)).flatMap(ofNode),
+    ...(reader?.for_each === undefined ? [] : [...from('item').slice(0, MOST_PATHS_OF_A_NODE), 'index']),
+    ...from('input').slice(1),
+    ...workflow.nodes
+      .filter((node) => !later.has(node.id))
+      .flatMap((node) => from(`nodes.${node.id}`).slice(0, MOST_PATHS_OF_A_NODE)),
     ...SYSTEM_PATHS,
   ];
-  return [...new Set(paths)].filter((path) => solePlaceholder(`{${path}}`));
+  return paths.filter((path) => solePlaceholder(`{${path}}`));
 }
 
-function pathsIn(value: Json | undefined, at: string, depth: number): string[] {
-  if (depth === 0) return [at];
-  if (Array.isArray(value) && value.length > 0) return [at, ...pathsIn(value[0], `${at}[0]`, depth - 1)];
-  if (!isJsonObject(value)) return [at];
-  return [at, ...entriesOf(value).flatMap(([key, part]) => pathsIn(part, `${at}.${key}`, depth - 1))];
+/** What a node can loop over: the lists, and then the values of which nothing is known. */
+export function listsOf(id: string, props: WorkflowProps): string[] {
+  const typed = sourcesOf(id, props)
+    .filter((path) => isWithin(path, 'input') || isWithin(path, 'nodes'))
+    .map((path) => ({ path, types: typesOf(schemaOfPath(path, undefined, props)) }));
+  return [
+    ...typed.filter(({ types }) => types.includes('array')),
+    ...typed.filter(({ types }) => types.length === 0),
+  ].map(({ path }) => path);
 }

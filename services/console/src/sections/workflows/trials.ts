@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import { useSearchParams } from 'react-router';
 import { awaitsPerson, type Call, type NodeProgress, type WorkflowRun } from '#contracts';
-import { type Json, type JsonObject, ownValue } from '#json';
+import { type Json, type JsonObject, ownValue, withoutKeys } from '#json';
 import { path, useAll, useCan, useGet } from '../../api';
 
 const WATCH_MS = 400;
@@ -32,6 +32,9 @@ export interface Trials {
   /** Each node's last test. */
   tests: ReadonlyMap<string, WorkflowRun>;
   keepTest(node: string, run: WorkflowRun): void;
+  /** For a node that is removed or now does something else: what it gave before no longer says what it gives. */
+  forget(node: string): void;
+  rename(node: string, id: string): void;
   /** What the node has given, in its last test or else in the run. */
   outputOf(node: string): Json | undefined;
 }
@@ -77,6 +80,15 @@ export function useTrials(): Trials {
   const [known, setKnown] = useState<WorkflowRun>();
   const [search, setSearch] = useSearchParams();
   const watched = useWatched(search.get('run') ?? undefined, known);
+  /** For each forgotten node, the run that was shown then. */
+  const [outdated, setOutdated] = useState<ReadonlyMap<string, string | undefined>>(new Map());
+
+  function forget(node: string): void {
+    setTests((before) => new Map([...before].filter(([id]) => id !== node)));
+    setGiven((before) => ({ ...before, nodes: withoutKeys(before.nodes ?? {}, [node]) }));
+    setOutdated((before) => new Map(before).set(node, watched.run?.id));
+  }
+
   return {
     given,
     give: (more) => setGiven((before) => ({ ...before, ...more })),
@@ -89,8 +101,17 @@ export function useTrials(): Trials {
     },
     tests,
     keepTest: (node, run) => setTests((before) => new Map(before).set(node, run)),
+    forget,
+    rename(node, id) {
+      const test = tests.get(node);
+      const progress = ownValue(test?.nodes, node);
+      forget(node);
+      // A loop's items are read under the id that it had in the test.
+      if (test?.finished_at && progress && !progress.items)
+        setTests((before) => new Map(before).set(id, { ...test, nodes: { [id]: progress } }));
+    },
     outputOf: (node) =>
-      [tests.get(node), watched.run]
+      [tests.get(node), outdated.get(node) === watched.run?.id ? undefined : watched.run]
         .map((run) => ownValue(run?.nodes, node))
         .find((progress) => progress?.status === 'succeeded')?.output,
   };

@@ -1,9 +1,11 @@
 import type { Workflow, WorkflowNode } from '#contracts';
-import { isJsonObject, type Json, type JsonObject, mapValues } from '#json';
+import { isJsonObject, type Json } from '#json';
 import { needsOf, nodeIdsIn, placeholdersIn } from '#placeholders';
 import { unlessEmpty } from '../../definitions/emptiness';
 import { freeName } from '../../definitions/names';
 import { withKey } from '../../definitions/parameters';
+import { renamePlaceholders } from '../../definitions/renaming';
+import type { Point, Positions } from '../../graph/layout';
 
 export type WorkflowBody = Omit<Workflow, 'name' | 'version' | 'created_at'>;
 
@@ -22,9 +24,13 @@ export function freeId(workflow: WorkflowBody, name: string): string {
   return freeName(name.replace(/[^\w-]/g, '_').slice(0, LONGEST_STEM), idsOf(workflow));
 }
 
+export function kindOf(node: WorkflowNode): 'tool' | 'model' | 'agent' | 'wait' {
+  return node.wait ? 'wait' : node.tool ? 'tool' : node.model ? 'model' : 'agent';
+}
+
 /** The parts of a node that hold placeholders. */
-export function templatesOf({ arguments: args = {}, prompt = '', when }: WorkflowNode): Json {
-  return [args, prompt, when?.value ?? null];
+export function templatesOf({ arguments: args = {}, prompt = '', when, for_each = '', wait }: WorkflowNode): Json {
+  return [args, prompt, when?.value ?? null, for_each, wait?.ms ?? null, wait?.until ?? null];
 }
 
 /** The names after `{<scope>.` in the placeholders. */
@@ -51,27 +57,44 @@ export function changeNode(workflow: WorkflowBody, id: string, fields: Partial<W
   };
 }
 
+/** Makes every placeholder that starts with the path `from` start with `to`. */
+export function renamePath(workflow: WorkflowBody, from: string, to: string): WorkflowBody {
+  const renamed = <T>(template: T): T => renamePlaceholders(template, from, to);
+  const nodes = workflow.nodes.map((node) => ({
+    ...node,
+    arguments: renamed(node.arguments),
+    prompt: renamed(node.prompt),
+    when: node.when && { ...node.when, value: renamed(node.when.value) },
+    for_each: renamed(node.for_each),
+    wait: renamed(node.wait),
+  }));
+  return { ...workflow, nodes, output: renamed(workflow.output) };
+}
+
 /** Also updates every placeholder and `needs` that names the node. */
 export function renameNode(workflow: WorkflowBody, old: string, id: string): WorkflowBody {
   const renamed = (given: string): string => (given === old ? id : given);
-  const inText = (text: string): string =>
-    text.replace(/\{nodes\.([\w-]+)([^{}]*\})/g, (whole, given: string, rest: string) =>
-      nodeIdsIn(whole).length > 0 ? `{nodes.${renamed(given)}${rest}` : whole,
-    );
-  const inJson = (value: Json): Json => {
-    if (typeof value === 'string') return inText(value);
-    if (Array.isArray(value)) return value.map(inJson);
-    return isJsonObject(value) ? mapValues(value, inJson) : value;
-  };
   const nodes = workflow.nodes.map((node) => ({
     ...node,
     id: renamed(node.id),
-    arguments: node.arguments && (inJson(node.arguments) as JsonObject),
-    prompt: node.prompt && inText(node.prompt),
     needs: node.needs?.map(renamed),
-    when: node.when && { ...node.when, value: inJson(node.when.value) },
   }));
-  return { ...workflow, nodes, output: workflow.output && inJson(workflow.output) };
+  return renamePath({ ...workflow, nodes }, `nodes.${old}`, `nodes.${id}`);
+}
+
+export function moveNode(workflow: WorkflowBody, id: string, position: Point): WorkflowBody {
+  if (id === INPUT) return { ...workflow, input_position: position };
+  return id === OUTPUT ? { ...workflow, output_position: position } : changeNode(workflow, id, { position });
+}
+
+/** What `positions` lacks is arranged automatically. */
+export function withPositions(workflow: WorkflowBody, positions: Positions): WorkflowBody {
+  return {
+    ...workflow,
+    nodes: workflow.nodes.map((node) => ({ ...node, position: positions.get(node.id) })),
+    input_position: positions.get(INPUT),
+    output_position: positions.get(OUTPUT),
+  };
 }
 
 /** Placeholders that name it stay, for the user to map anew. The canvas marks them. */

@@ -1,15 +1,19 @@
-import { Bot, LogIn, LogOut, type LucideIcon, Puzzle, Sparkles, Wrench } from 'lucide-react';
+import { Bot, Clock, LogIn, LogOut, type LucideIcon, Puzzle, Repeat, Sparkles, Wrench } from 'lucide-react';
 import type { NodeProgress, WorkflowNode } from '#contracts';
 import { ownValue } from '#json';
 import { needsOf, nodeIdsIn } from '#placeholders';
 import { named, namesOf } from '../../definitions/library';
 import { parametersOf } from '../../definitions/parameters';
 import type { GraphLink, GraphNode } from '../../graph/shapes';
-import { Badge, StatusBadge, type Tone } from '../../kit';
-import { idsOf, INPUT, namesRead, OUTPUT, templatesOf, type WorkflowBody } from './workflow-edits';
+import { Badge, sentenceOf, type Tone } from '../../kit';
+import { faultsOf } from './faults';
+import { ItemProgress, NodeBadge, WaitsUntil } from './node-progress';
+import { hasLosses } from './run-outcome';
+import { summaryOfWait } from './wait-text';
+import { idsOf, INPUT, kindOf, namesRead, OUTPUT, templatesOf, type WorkflowBody } from './workflow-edits';
 import type { WorkflowProps } from './workflow-props';
 
-export const ICONS = { tool: Wrench, plugin: Puzzle, model: Sparkles, agent: Bot } satisfies Record<
+export const ICONS = { tool: Wrench, plugin: Puzzle, model: Sparkles, agent: Bot, wait: Clock } satisfies Record<
   string,
   LucideIcon
 >;
@@ -23,53 +27,47 @@ const BORDERS: Partial<Record<NodeProgress['status'], Tone>> = {
   awaiting_connection: 'warning',
 };
 
-export function kindOf(node: WorkflowNode): 'tool' | 'model' | 'agent' {
-  return node.tool ? 'tool' : node.model ? 'model' : 'agent';
-}
-
-/** Why a node, or the output, cannot be saved as it is. */
-export function faultOf(id: string, { editing }: WorkflowProps): string | undefined {
-  const workflow = editing.draft.value;
-  const ids = idsOf(workflow);
-  const node = workflow.nodes[ids.indexOf(id)];
-  const missing = (node ? needsOf(node) : nodeIdsIn(workflow.output ?? null)).find(
-    (other) => !ids.includes(other),
-  );
-  if (missing) return `It reads {nodes.${missing}}, but no node has that id.`;
-  return editing.errorOf(node ? `nodes[${ids.indexOf(id)}]` : 'output');
+function marksOfProgress(progress: NodeProgress): Partial<GraphNode> {
+  const { status, items, wait_until } = progress;
+  const until = status === 'running' && wait_until && <WaitsUntil time={wait_until} />;
+  return {
+    tone: status === 'succeeded' && hasLosses(items) ? 'warning' : BORDERS[status],
+    badge: <NodeBadge progress={progress} />,
+    footer: items ? <ItemProgress items={items} /> : until,
+  };
 }
 
 export function nodesOfWorkflow(props: WorkflowProps): GraphNode[] {
-  const { nodes, parameters, output } = props.editing.draft.value;
+  const { draft } = props.editing;
+  const { nodes, parameters, output, input_position, output_position } = draft.value;
   const marked = (id: string): Partial<GraphNode> => {
-    if (faultOf(id, props)) return { tone: 'danger', badge: <Badge tone="danger">Needs a fix</Badge> };
-    const status = ownValue(props.trials.watched.run?.nodes, id)?.status;
-    return status ? { tone: BORDERS[status], badge: <StatusBadge status={status} /> } : {};
+    const progress = ownValue(props.trials.watched.run?.nodes, id);
+    // What is saved can run despite a doubtful mapping, and its run must then be seen.
+    if (faultsOf(id, props).length > 0 && (draft.isDirty || !progress))
+      return { tone: 'danger', badge: <Badge tone="danger">Needs a fix</Badge> };
+    return progress ? marksOfProgress(progress) : {};
   };
   const cardOf = (node: WorkflowNode): GraphNode => {
     const kind = kindOf(node);
-    const isPlugin = named(props.library.tools, node.tool)?.target?.type === 'builtin';
+    const look = named(props.library.tools, node.tool)?.target?.type === 'builtin' ? 'plugin' : kind;
     const what =
-      node[kind] === node.id
-        ? isPlugin
-          ? 'Plugin'
-          : kind.replace(/^./, (first) => first.toUpperCase())
-        : node[kind];
-    const detail = [what, node.when && 'conditional'].filter(Boolean).join(', ');
+      kind === 'wait' ? summaryOfWait(node.wait!) : node[kind] === node.id ? sentenceOf(look) : node[kind];
+    const isLoop = node.for_each !== undefined;
     return {
       id: node.id,
       title: node.id,
-      detail,
-      icon: ICONS[isPlugin ? 'plugin' : kind],
+      detail: [what, isLoop && 'for each', node.when && 'conditional'].filter(Boolean).join(', '),
+      icon: isLoop ? Repeat : ICONS[look],
+      position: node.position,
       ...marked(node.id),
     };
   };
   const inputs = namesOf(parametersOf(parameters)).join(', ') || 'No parameters';
   const given = output === undefined ? 'From the last node' : 'Mapped';
   return [
-    { id: INPUT, title: 'Input', detail: inputs, icon: LogIn, noWayIn: true },
+    { id: INPUT, title: 'Input', detail: inputs, icon: LogIn, position: input_position, noWayIn: true },
     ...nodes.map(cardOf),
-    { id: OUTPUT, title: 'Output', detail: given, icon: LogOut, noWayOut: true, ...marked(OUTPUT) },
+    { id: OUTPUT, title: 'Output', detail: given, icon: LogOut, position: output_position, noWayOut: true, ...marked(OUTPUT) },
   ];
 }
 

@@ -1,21 +1,24 @@
+import { CalendarClock } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { LIMITS, type PageOf, type Plugin } from '#contracts';
-import { useCan, useGet, useReach } from '../../api';
+import { path, useCan, useGet, useReach } from '../../api';
 import { useEditing } from '../../definitions/editing';
 import { EditorPage } from '../../definitions/editor-page';
 import { EditorRoute } from '../../definitions/editor-route';
 import { type Library, named, useLibrary } from '../../definitions/library';
+import { UseAsTool } from '../../definitions/use-as-tool';
 import { Canvas } from '../../graph/canvas';
-import { type Link, type Point, useLayout } from '../../graph/layout';
+import { type Link, type Point, useLayout, withAdded } from '../../graph/layout';
 import { linkId } from '../../graph/shapes';
 import { Workbench } from '../../graph/workbench';
-import { toast } from '../../kit';
+import { ButtonLink, toast } from '../../kit';
 import { Details } from './details';
 import { InstallDialog } from '../../definitions/install-dialog';
 import { type ItemKind, Palette, readDragged } from './palette';
 import { RunButton } from './run-button';
 import { useTrials } from './trials';
-import { connect, disconnect, freeId, idsOf, removeNode, renameNode } from './workflow-edits';
+import { FIRST_WAIT } from './wait-text';
+import { connect, disconnect, freeId, idsOf, moveNode, removeNode, renameNode, withPositions } from './workflow-edits';
 import { linksOfWorkflow, nodesOfWorkflow } from './workflow-graph';
 
 export function WorkflowPage(): ReactNode {
@@ -30,7 +33,8 @@ function WorkflowEditor({ name, library }: { name: string; library: Library }): 
   const editing = useEditing('workflow', name, named(library.workflows, name), { nodes: [] });
   const { draft } = editing;
   const workflow = draft.value;
-  const parts = { editing, library, trials: useTrials() };
+  const trials = useTrials();
+  const parts = { editing, library, trials };
   const plugins = useGet<PageOf<Plugin>>(useReach().wholeTenant ? '/v1/catalog' : undefined).data?.data ?? [];
   const nodes = nodesOfWorkflow(parts);
   const links = linksOfWorkflow(workflow);
@@ -48,9 +52,9 @@ function WorkflowEditor({ name, library }: { name: string; library: Library }): 
       return setInstalling(plugin && { plugin, tool: item, at });
     }
     const id = freeId(workflow, item);
-    draft.set((now) => ({ ...now, nodes: [...now.nodes, { id, [kind]: item }] }));
-    // A tidy graph makes room for the node, which it would not have where it was dropped.
-    if (at && !layout.isTidy) layout.place(id, at);
+    const node = { id, [kind]: kind === 'wait' ? FIRST_WAIT : item };
+    draft.set((now) => withPositions({ ...now, nodes: [...now.nodes, node] }, withAdded(layout, id, at)));
+    trials.forget(id);
     select(id);
   }
 
@@ -76,16 +80,25 @@ function WorkflowEditor({ name, library }: { name: string; library: Library }): 
 
   function rename(id: string): void {
     draft.set(renameNode(workflow, selected!, id));
-    layout.rename(selected!, id);
+    trials.rename(selected!, id);
     select(id);
   }
 
   const canDefine = useCan('define');
+  const isSaved = editing.version !== undefined;
+  const actions = (
+    <>
+      <UseAsTool type="workflow" name={name} isSaved={isSaved} />
+      {canDefine && isSaved && (
+        <ButtonLink icon={CalendarClock} to={path`/schedules/new?workflow=${name}`}>
+          Schedule
+        </ButtonLink>
+      )}
+      {useCan('run') && <RunButton {...parts} onStarted={() => select(undefined)} />}
+    </>
+  );
   return (
-    <EditorPage
-      editing={editing}
-      actions={useCan('run') && <RunButton {...parts} onStarted={() => select(undefined)} />}
-    >
+    <EditorPage editing={editing} actions={actions}>
       <Workbench>
         <Palette library={library} plugins={plugins} onAdd={add} />
         <Canvas
@@ -93,11 +106,13 @@ function WorkflowEditor({ name, library }: { name: string; library: Library }): 
           {...{ nodes, links, layout, selected }}
           readOnly={!canDefine}
           hint={
-            workflow.nodes.length === 0 ? 'Drag a tool, a plugin or a model in from the left.' : undefined
+            workflow.nodes.length === 0 ? 'Drag a tool, a plugin or a model in from the list.' : undefined
           }
           onSelect={select}
           onConnect={join}
           onRemove={remove}
+          onMove={(id, to) => draft.set((now) => moveNode(now, id, to))}
+          onTidy={() => layout.isTidy || editing.remove('Tidied up.', withPositions(workflow, new Map()))}
           onDrop={(dragged, at) => {
             const item = readDragged(dragged);
             if (item) add(item.kind, item.name, at);
