@@ -1,4 +1,4 @@
-import { useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { etagOf } from '#contracts';
 import { stringifyJson } from '#json';
 import { fieldError, useAction } from '../api';
@@ -7,6 +7,7 @@ import { conflictIn, saveOver } from './conditional-save';
 import type { Conflict } from './conflict-dialog';
 import { type BodyOf, bodyOf, type Kind, resourceOf, type Versioned } from './kinds';
 import { WITH_DRAFTS } from './library';
+import { hasOnlyMoved, mergeEdits } from './merge';
 
 export interface Editing<Body> {
   kind: Kind;
@@ -63,6 +64,27 @@ export function useEditing<D extends Versioned>(
       },
     },
   );
+  const latest = useRef(draft);
+  useEffect(() => {
+    latest.current = draft;
+  });
+
+  /** Where either person has only moved things on the canvas, there is nothing to ask about. */
+  async function saveWithMoves(refusal: unknown, asDraft?: boolean): Promise<D> {
+    const current = conflictIn<D>(refusal)?.current;
+    if (!current) throw refusal;
+    const bodies = { base: latest.current.readBase(), mine: latest.current.value, theirs: bodyOf(current) };
+    const wouldPublishTheirs = current.draft && !asDraft;
+    if (
+      !hasOnlyMoved(bodies.base, bodies.theirs) &&
+      (wouldPublishTheirs || !hasOnlyMoved(bodies.base, bodies.mine))
+    )
+      throw refusal;
+    const body = mergeEdits(bodies).merged as Body;
+    draft.rebase(body, bodies.theirs, etagOf(current));
+    return saving.mutateAsync({ body, etag: etagOf(current), asDraft });
+  }
+
   const isCurrent = (body: Body | undefined): boolean =>
     stringifyJson(body ?? null) === stringifyJson(draft.value);
   const hasChanges = draft.isDirty || !saved;
@@ -103,7 +125,11 @@ export function useEditing<D extends Versioned>(
     isSaving: saving.isPending,
     isSavingDraft: saving.isPending && saving.variables.asDraft === true,
     save: async (options) =>
-      saved && !hasChanges ? saved : saving.mutateAsync({ body: draft.value, etag: draft.etag, ...options }),
+      saved && !hasChanges
+        ? saved
+        : saving
+            .mutateAsync({ body: draft.value, etag: draft.etag, ...options })
+            .catch((refusal) => saveWithMoves(refusal, options?.asDraft)),
     error,
     conflict: conflict && conflictWith(conflict.current),
     errorOf: (field) => fieldError(error, field),

@@ -1,4 +1,4 @@
-import { mergeEdits } from './merge';
+import { hasOnlyMoved, mergeEdits } from './merge';
 
 const merge = (base: object, mine: object, theirs: object, takesTheirs?: () => boolean) =>
   mergeEdits({ base, mine, theirs }, takesTheirs);
@@ -73,4 +73,34 @@ test("an agent's patterns are merged by what they match", () => {
     merged: { tools: [{ match: 'a_*', search: true, approval: true }, 'b', { match: 'tag:c' }] },
     clashes: [],
   });
+});
+
+test('positions never clash, are taken whole, and do not keep a removed node', () => {
+  const at = (x: number, y: number) => ({ position: { x, y } });
+  const base = { nodes: [{ id: 'a', ...at(0, 0) }, { id: 'b' }, { id: 'c' }] };
+  const mine = { nodes: [{ id: 'a', ...at(5, 0) }, { id: 'b', ...at(1, 1) }, { id: 'c' }] };
+  const theirs = {
+    nodes: [
+      { id: 'a', tool: 't', ...at(0, 9) },
+      { id: 'c', ...at(2, 2) },
+    ],
+  };
+  expect(merge(base, mine, theirs)).toEqual({
+    merged: {
+      nodes: [
+        { id: 'a', tool: 't', ...at(5, 0) },
+        { id: 'c', ...at(2, 2) },
+      ],
+    },
+    clashes: [],
+  });
+  expect([hasOnlyMoved(base, mine), hasOnlyMoved(base, theirs)]).toEqual([true, false]);
+});
+
+test('an argument that is called position is no place on the canvas', () => {
+  const [base, mine, theirs] = [1, 2, 3].map((x) => ({
+    nodes: [{ id: 'a', arguments: { position: { x, y: 0 } } }],
+  }));
+  expect(merge(base!, mine!, theirs!).clashes).toHaveLength(1);
+  expect(hasOnlyMoved(base!, mine!)).toBe(false);
 });

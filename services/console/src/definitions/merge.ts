@@ -1,5 +1,6 @@
 import { applyPatch, structuredPatch } from 'diff';
 import { isJsonObject, type Json, jsonEquals, type JsonObject, objectOf, ownValue } from '#json';
+import { mapValues, withoutKeys } from '#json';
 
 type Value = Json | undefined;
 
@@ -13,6 +14,9 @@ export interface Clash {
 const LONGEST_MS = 1000;
 /** The fields by which nodes, states, tool entries and edges are told apart. */
 const IDENTITY_FIELDS = ['id', 'name', 'to', 'match'];
+/** Where a definition keeps the places of nodes and states on the canvas. */
+const POSITION = /^(?:(?:input|output)_position|(?:nodes\.[^.]+|states\..+)\.position)$/;
+const PLACED_ITEM = /^(?:nodes\.[^.]+|states\..+)$/;
 
 /** A three-way merge of two edits of a definition. At a clash it takes mine, unless `takesTheirs`. */
 export function mergeEdits(
@@ -24,6 +28,10 @@ export function mergeEdits(
   function merge(path: string, base: Value, mine: Value, theirs: Value): Value {
     if (jsonEquals(base, theirs) || jsonEquals(mine, theirs)) return mine;
     if (jsonEquals(base, mine)) return theirs;
+    if (POSITION.test(path) && [mine, theirs].every(isPositionOrAbsent)) return mine;
+    // To have moved what the other has removed is no reason to keep it.
+    const kept = mine === undefined ? theirs : theirs === undefined ? mine : undefined;
+    if (kept && PLACED_ITEM.test(path) && jsonEquals(unplaced(base), unplaced(kept))) return undefined;
     if (isJsonObject(mine) && isJsonObject(theirs) && mine.type === theirs.type)
       return objectOf(mergeMembers(path, isJsonObject(base) ? base : {}, mine, theirs));
     const [baseItems, myItems, theirItems] = [base ?? [], mine, theirs].map(byIdentity);
@@ -53,6 +61,26 @@ export function mergeEdits(
 
   const { base, mine, theirs } = bodies as Record<'base' | 'mine' | 'theirs', JsonObject>;
   return { merged: objectOf(mergeMembers('', base, mine, theirs)), clashes };
+}
+
+/** Whether an edit has changed nothing but where things are on the canvas. */
+export function hasOnlyMoved(before: object, after: object): boolean {
+  const [one, other] = [before, after].map((body) =>
+    mapValues(withoutKeys(body as JsonObject, ['input_position', 'output_position']), (value, key) =>
+      (key === 'nodes' || key === 'states') && Array.isArray(value)
+        ? value.map((item) => unplaced(item)!)
+        : value,
+    ),
+  );
+  return jsonEquals(one, other);
+}
+
+function unplaced(item: Value): Value {
+  return isJsonObject(item) ? withoutKeys(item, ['position']) : item;
+}
+
+function isPositionOrAbsent(value: Value): boolean {
+  return value === undefined || (isJsonObject(value) && typeof value.x === 'number');
 }
 
 function keysOf(first: JsonObject, second: JsonObject): string[] {

@@ -21,7 +21,8 @@ export function UseAsTool({ type, name, isSaved }: UseAsToolProps): ReactNode {
   const navigate = useNavigate();
   const [isNaming, setNaming] = useState(false);
   const create = useAction(
-    (tool: string) => api.put<Tool>(path`/v1/tools/${tool}`, { target: { type, name } }, { ifNoneMatch: '*' }),
+    (tool: string) =>
+      api.put<Tool>(path`/v1/tools/${tool}`, { target: { type, name } }, { ifNoneMatch: '*' }),
     {
       refresh: TOOL_PATHS,
       inlineError: true,
@@ -44,7 +45,9 @@ export function UseAsTool({ type, name, isSaved }: UseAsToolProps): ReactNode {
     if (named(tools!, name)) return setNaming(true);
     create
       .mutateAsync(name)
-      .catch((error) => (hasCode(error, 'version_conflict') ? setNaming(true) : toast.error(messageOf(error))));
+      .catch((error) =>
+        hasCode(error, 'version_conflict') ? setNaming(true) : toast.error(messageOf(error)),
+      );
   }
 
   return (

@@ -9,12 +9,28 @@ import {
   useReactFlow,
 } from '@xyflow/react';
 import { Maximize, Network, ZoomIn, ZoomOut } from 'lucide-react';
-import { type DragEvent, type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useState } from 'react';
+import {
+  type DragEvent,
+  type KeyboardEvent,
+  type ReactNode,
+  useEffect,
+  useEffectEvent,
+  useState,
+} from 'react';
 import { IconButton } from '../kit';
 import type { Box } from './detour';
 import styles from './graph.module.css';
 import { type Layout, type Link, NODE_SIZE, type Point, wholePoint } from './layout';
-import { Arrow, type ArrowEdge, type CardNode, type GraphLink, type GraphNode, linkId, NodeCard, sizeOf } from './shapes';
+import {
+  Arrow,
+  type ArrowEdge,
+  type CardNode,
+  type GraphLink,
+  type GraphNode,
+  linkId,
+  NodeCard,
+  sizeOf,
+} from './shapes';
 
 /** What may be dropped on a canvas carries text of this type. */
 export const DRAGGED_TYPE = 'application/x-toolbus-node';
@@ -116,7 +132,9 @@ function Flow(props: CanvasProps): ReactNode {
         edges={edges}
         nodeTypes={NODE_TYPES}
         edgeTypes={EDGE_TYPES}
-        onNodesChange={(changes) => changes.forEach(change)}
+        onNodesChange={(changes) => {
+          for (const changed of changes) change(changed);
+        }}
         onEdgesChange={(changes) => {
           for (const change of changes) if (change.type === 'select' && change.selected) onSelect(change.id);
         }}

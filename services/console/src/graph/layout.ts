@@ -47,7 +47,10 @@ export function withAdded({ positions, isTidy }: Layout, id: string, at?: Point)
   // A tidy graph makes room for a node that has no place of its own.
   if (isTidy && !at) return new Map();
   const lowest = [...positions.values()].reduce((one, other) => (other.y > one.y ? other : one));
-  return new Map(positions).set(id, wholePoint(at ?? { ...lowest, y: lowest.y + NODE_SIZE.height + GAP.down }));
+  return new Map(positions).set(
+    id,
+    wholePoint(at ?? { ...lowest, y: lowest.y + NODE_SIZE.height + GAP.down }),
+  );
 }
 
 function arrange(ids: string[], ends: string[]): Positions {

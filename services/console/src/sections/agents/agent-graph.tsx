@@ -26,7 +26,15 @@ export function graphOfAgent({ editing, library }: AgentProps): { nodes: GraphNo
       <Badge tone="danger">Needs a fix</Badge>
     );
   const nodes: GraphNode[] = [
-    { id: ROOT, title: editing.name, detail: 'This agent', icon: Bot, noWayIn: true, isFixed: true, badge: lostBadge() },
+    {
+      id: ROOT,
+      title: editing.name,
+      detail: 'This agent',
+      icon: Bot,
+      noWayIn: true,
+      isFixed: true,
+      badge: lostBadge(),
+    },
     ...states.map((state, index): GraphNode => {
       const { name, prompt, position } = state;
       const isRefused = editing.errorOf(`states[${index}]`);

@@ -125,7 +125,9 @@ export function TransitionDetails({ editing, from, to }: Pick<AgentProps, 'editi
       <ParameterList
         hint="The model gives these as it moves, and they become variables."
         value={edge.parameters}
-        onChange={(parameters, move) => draft.set((now) => followParameter(changeTransition(now, from, to, { parameters }), move))}
+        onChange={(parameters, move) =>
+          draft.set((now) => followParameter(changeTransition(now, from, to, { parameters }), move))
+        }
       />
     </Editable>
   );

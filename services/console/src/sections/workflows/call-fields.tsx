@@ -45,7 +45,10 @@ export function CallFields({ node, ...props }: WorkflowProps & { node: WorkflowN
     trials.forget(node.id);
     editing.remove(
       news.filter(Boolean).join(' '),
-      changeNode(workflow, node.id, { tool, arguments: unlessEmpty(withoutKeys(node.arguments ?? {}, dropped)) }),
+      changeNode(workflow, node.id, {
+        tool,
+        arguments: unlessEmpty(withoutKeys(node.arguments ?? {}, dropped)),
+      }),
     );
   }
 
@@ -57,7 +60,12 @@ export function CallFields({ node, ...props }: WorkflowProps & { node: WorkflowN
         value={node[kind] ?? ''}
         onChange={(name) => (kind === 'tool' ? changeTool(name) : reshape({ [kind]: name }))}
       />
-      <LoopFields node={node} lists={node.for_each === undefined ? [] : listsOf(node.id, props)} onToggle={reshape} onChange={patch} />
+      <LoopFields
+        node={node}
+        lists={node.for_each === undefined ? [] : listsOf(node.id, props)}
+        onToggle={reshape}
+        onChange={patch}
+      />
       {kind === 'tool' ? (
         <>
           <div>
@@ -84,7 +92,10 @@ export function CallFields({ node, ...props }: WorkflowProps & { node: WorkflowN
             value={node.prompt ?? ''}
             onChange={(text) => patch({ prompt: unlessEmpty(text) })}
           />
-          <OutputSchemaSetting value={node.output_schema} onChange={(output_schema) => reshape({ output_schema })} />
+          <OutputSchemaSetting
+            value={node.output_schema}
+            onChange={(output_schema) => reshape({ output_schema })}
+          />
         </>
       )}
     </>

@@ -34,7 +34,11 @@ export function ConditionFields({ node, onChange, ...props }: ConditionProps): R
   const toggle = (
     <Switch
       label="Run only on a condition"
-      hint={when && node.for_each !== undefined && 'One that reads the item or its index is checked for each item.'}
+      hint={
+        when &&
+        node.for_each !== undefined &&
+        'One that reads the item or its index is checked for each item.'
+      }
       checked={Boolean(when)}
       onChange={(isOn) => onChange(isOn ? { value: '', matches: { const: '' } } : undefined)}
     />
@@ -78,7 +82,11 @@ export function ConditionFields({ node, onChange, ...props }: ConditionProps): R
         onChange={(chosen) => match(TESTS.find(({ value }) => value === chosen)!.schema(other))}
       />
       {test?.compares && (
-        <ComparedField schema={schemaOf(when.value)} value={other} onChange={(next) => match(test.schema(next))} />
+        <ComparedField
+          schema={schemaOf(when.value)}
+          value={other}
+          onChange={(next) => match(test.schema(next))}
+        />
       )}
       <JsonSetting label="As a JSON Schema" value={when.matches} onChange={match} />
     </>
@@ -99,7 +107,14 @@ interface ComparedProps {
 function ComparedField({ schema, value, onChange }: ComparedProps): ReactNode {
   const values = valuesOf(schema);
   if (!values)
-    return <ValueField label="Compared with" schema={schema} value={value} onChange={(next = '') => onChange(next)} />;
+    return (
+      <ValueField
+        label="Compared with"
+        schema={schema}
+        value={value}
+        onChange={(next = '') => onChange(next)}
+      />
+    );
   return (
     <SelectField
       label="Compared with"

@@ -39,7 +39,11 @@ export function Details({ selected, link, onSelect, onRemove, ...props }: Detail
   const faults = node || selected === OUTPUT ? faultsOf(selected!, props) : [];
   const panel = (title: string, content: ReactNode): ReactNode => (
     <Inspector key={selected} title={title} actions={actions}>
-      {faults.map((fault) => <Notice key={fault} tone="danger">{fault}</Notice>)}
+      {faults.map((fault) => (
+        <Notice key={fault} tone="danger">
+          {fault}
+        </Notice>
+      ))}
       {content}
     </Inspector>
   );
@@ -55,7 +59,9 @@ export function Details({ selected, link, onSelect, onRemove, ...props }: Detail
           value={editing.draft.value.parameters}
           onChange={(parameters, move) =>
             editing.draft.set((now) =>
-              move?.to ? renamePath({ ...now, parameters }, `input.${move.from}`, `input.${move.to}`) : { ...now, parameters },
+              move?.to
+                ? renamePath({ ...now, parameters }, `input.${move.from}`, `input.${move.to}`)
+                : { ...now, parameters },
             )
           }
         />

@@ -37,15 +37,19 @@ function faultOfPath(path: string, node: WorkflowNode | undefined, props: Workfl
     return `It reads {${path}}, but the input has no such parameter.`;
   const [source] = nodeIdsIn(`{${path}}`);
   const types = source ? typesOf(schema) : [];
-  if (types.includes('string')) return `It reads {${path}}, but ${source} gives text. Fields need an answer schema.`;
-  if (types.includes('array') && typeof steps[0] === 'string') return `It reads {${path}}, but ${source} gives a list.`;
+  if (types.includes('string'))
+    return `It reads {${path}}, but ${source} gives text. Fields need an answer schema.`;
+  if (types.includes('array') && typeof steps[0] === 'string')
+    return `It reads {${path}}, but ${source} gives a list.`;
   return `It reads {${path}}, but no such field is declared.`;
 }
 
 function faultOfList({ for_each }: WorkflowNode, props: WorkflowProps): string | undefined {
   const path = solePlaceholder(for_each ?? '');
   const types = path ? typesOf(schemaOfPath(path, undefined, props, false)) : [];
-  return types.length > 0 && !types.includes('array') ? `For each needs a list, and {${path}} is none.` : undefined;
+  return types.length > 0 && !types.includes('array')
+    ? `For each needs a list, and {${path}} is none.`
+    : undefined;
 }
 
 /** What a condition of Equals or Does not equal compares with. */

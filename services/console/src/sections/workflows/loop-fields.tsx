@@ -31,7 +31,11 @@ export function LoopFields({ node, lists, onToggle, onChange }: LoopProps): Reac
             schema={{ type: 'string' }}
             placeholder="Choose Map"
             hint="The node then reads {item}, its fields and {index}."
-            error={for_each && !solePlaceholder(for_each) ? 'Give one placeholder, such as {input.orders}.' : undefined}
+            error={
+              for_each && !solePlaceholder(for_each)
+                ? 'Give one placeholder, such as {input.orders}.'
+                : undefined
+            }
             paths={lists}
             value={for_each}
             onChange={(list = '') => onChange({ for_each: textOf(list) })}

@@ -9,8 +9,21 @@ import { NodeBadge } from './node-progress';
 import styles from './workflows.module.css';
 
 const EXCERPT_CHARS = 160;
-const STATUSES = ['failed', 'unknown', 'awaiting_approval', 'awaiting_connection', 'succeeded', 'rejected', 'skipped', 'cancelled', 'pending'] satisfies LoopItem['status'][];
-const FILTERS = [{ value: '', label: 'All items' }, ...STATUSES.map((value) => ({ value, label: sentenceOf(value) }))];
+const STATUSES = [
+  'failed',
+  'unknown',
+  'awaiting_approval',
+  'awaiting_connection',
+  'succeeded',
+  'rejected',
+  'skipped',
+  'cancelled',
+  'pending',
+] satisfies LoopItem['status'][];
+const FILTERS = [
+  { value: '', label: 'All items' },
+  ...STATUSES.map((value) => ({ value, label: sentenceOf(value) })),
+];
 
 interface LoopItemsProps {
   run: WorkflowRun;
@@ -22,14 +35,22 @@ export function LoopItems(props: LoopItemsProps): ReactNode {
   if (!useCan('read')) return null;
   return (
     <>
-      <SelectField label="Status of the items" hideLabel options={FILTERS} value={status} onChange={setStatus} />
+      <SelectField
+        label="Status of the items"
+        hideLabel
+        options={FILTERS}
+        value={status}
+        onChange={setStatus}
+      />
       <ItemList {...props} status={status} />
     </>
   );
 }
 
 function ItemList({ run, node, status }: LoopItemsProps & { status: string }): ReactNode {
-  const list = usePages<LoopItem>(path`/v1/workflow-runs/${run.id}/nodes/${node}/items`, { query: { status } });
+  const list = usePages<LoopItem>(path`/v1/workflow-runs/${run.id}/nodes/${node}/items`, {
+    query: { status },
+  });
   if (!list.rows) return list.error ? <ErrorNotice error={list.error} /> : <Loading />;
   if (list.rows.length === 0 && !list.hasMore)
     return <p className="muted">{status ? 'No item has this status.' : 'The list was empty.'}</p>;

@@ -28,7 +28,9 @@ export function NodeOutcome({ run, id }: { run: WorkflowRun; id: string }): Reac
       {progress.status === 'skipped' && (
         <p className="muted">Its condition was not met, or a node before it did not run.</p>
       )}
-      {progress.reused && <p className="muted">It was not run again. This is its outcome in the earlier run.</p>}
+      {progress.reused && (
+        <p className="muted">It was not run again. This is its outcome in the earlier run.</p>
+      )}
       {progress.status === 'running' && progress.wait_until && <WaitsUntil time={progress.wait_until} />}
       {progress.items && (
         <>

@@ -8,14 +8,23 @@ import styles from './workflows.module.css';
 export function NodeBadge({ progress }: { progress: NodeProgress }): ReactNode {
   const { status, items, wait_until, reused } = progress;
   if (status === 'running' && wait_until) return <StatusBadge status="waiting" tone="accent" />;
-  if (status === 'succeeded' && hasLosses(items)) return <StatusBadge status="succeeded_in_part" tone="warning" />;
-  return reused && status === 'succeeded' ? <StatusBadge status="reused" tone="success" /> : <StatusBadge status={status} />;
+  if (status === 'succeeded' && hasLosses(items))
+    return <StatusBadge status="succeeded_in_part" tone="warning" />;
+  return reused && status === 'succeeded' ? (
+    <StatusBadge status="reused" tone="success" />
+  ) : (
+    <StatusBadge status={status} />
+  );
 }
 
 export function RunBadge({ run }: { run: WorkflowRun }): ReactNode {
   if (run.status === 'running' && run.wait_until) return <StatusBadge status="waiting" tone="accent" />;
   const isPartial = run.status === 'succeeded' && lossesOf(run).length > 0;
-  return isPartial ? <StatusBadge status="succeeded_in_part" tone="warning" /> : <StatusBadge status={run.status} />;
+  return isPartial ? (
+    <StatusBadge status="succeeded_in_part" tone="warning" />
+  ) : (
+    <StatusBadge status={run.status} />
+  );
 }
 
 export function ItemProgress({ items }: { items: ItemCounts }): ReactNode {

@@ -45,7 +45,8 @@ export function NodeTest({ node, ...props }: WorkflowProps & { node: WorkflowNod
   return (
     <>
       <p className="muted">
-        This really runs the node{node.for_each !== undefined && ' for every item'}, and no other. Its output can then be mapped field by field.
+        This really runs the node{node.for_each !== undefined && ' for every item'}, and no other. Its output
+        can then be mapped field by field.
       </p>
       <GivenFields asked={asked} given={given} error={test.error} onChange={trials.give} />
       <UserField value={trials.user} onChange={trials.setUser} />

@@ -60,7 +60,12 @@ export function RunButton({ again, onStarted, ...props }: RunButtonProps): React
   );
   return (
     <>
-      <Button icon={again ? RotateCw : Play} size={again && 'small'} disabled={nodes.length === 0} onClick={open}>
+      <Button
+        icon={again ? RotateCw : Play}
+        size={again && 'small'}
+        disabled={nodes.length === 0}
+        onClick={open}
+      >
         {again ? 'Run again' : 'Run'}
       </Button>
       <Dialog
@@ -88,12 +93,14 @@ function Warnings(props: WorkflowProps): ReactNode {
     <>
       {run && repeated.length > 0 && (
         <Notice tone="warning">
-          A new run starts from the beginning, so it repeats what succeeded or may have: {repeated.join(', ')}.
-          {canResume(run) && ' Resume goes on without that.'}
+          A new run starts from the beginning, so it repeats what succeeded or may have: {repeated.join(', ')}
+          .{canResume(run) && ' Resume goes on without that.'}
         </Notice>
       )}
       {faulty.length > 0 && (
-        <Notice tone="warning">Still marked as needing a fix: {faulty.join(', ').replace(':', 'the ')}.</Notice>
+        <Notice tone="warning">
+          Still marked as needing a fix: {faulty.join(', ').replace(':', 'the ')}.
+        </Notice>
       )}
     </>
   );

@@ -3,16 +3,7 @@ import { Link } from 'react-router';
 import type { WorkflowRun } from '#contracts';
 import { api, path, useAction, useCan } from '../../api';
 import { OutputFiles } from '../../files/file-list';
-import {
-  Button,
-  Facts,
-  formatDuration,
-  JsonView,
-  Notice,
-  RelativeTime,
-  toast,
-  TraceLink,
-} from '../../kit';
+import { Button, Facts, formatDuration, JsonView, Notice, RelativeTime, toast, TraceLink } from '../../kit';
 import { ConnectPrompts } from '../activity/calls/connect-prompts';
 import { InputFiles } from '../activity/calls/input-files';
 import { UserLink } from '../users/user-link';
@@ -32,7 +23,11 @@ export function RunDetails({ run, onSelect, ...props }: RunDetailsProps): ReactN
   const cancel = useAction(() => api.post<WorkflowRun>(path`/v1/workflow-runs/${run.id}/cancel`), {
     refresh: ['/v1/workflow-runs'],
     onSuccess: ({ status }) =>
-      toast(status === 'succeeded' || status === 'failed' ? `The run had already ${status}` : 'No further node will start'),
+      toast(
+        status === 'succeeded' || status === 'failed'
+          ? `The run had already ${status}`
+          : 'No further node will start',
+      ),
   });
   const canRun = useCan('run') && !run.suite_run_id;
   const canCancel = canRun && !run.finished_at;
@@ -56,7 +51,9 @@ export function RunDetails({ run, onSelect, ...props }: RunDetailsProps): ReactN
         <Notice tone={run.status === 'failed' ? 'danger' : 'warning'}>{run.error.message}</Notice>
       )}
       {losses.length > 0 && (
-        <Notice tone="warning">The run went on to its end, but not everything succeeded: {losses.join('; ')}.</Notice>
+        <Notice tone="warning">
+          The run went on to its end, but not everything succeeded: {losses.join('; ')}.
+        </Notice>
       )}
       {canRun && canResume(run) && <ResumeRun run={run} {...props} />}
       {!run.finished_at && run.wait_until && <WaitsUntil time={run.wait_until} />}

@@ -5,7 +5,9 @@ const OUTCOMES = ['failed', 'unknown', 'skipped', 'cancelled'] as const;
 
 /** "812 of 1,000, 3 failed, 1 unknown". */
 export function countsText(items: ItemCounts): string {
-  const others = OUTCOMES.filter((name) => items[name] > 0).map((name) => `${formatCount(items[name])} ${name}`);
+  const others = OUTCOMES.filter((name) => items[name] > 0).map(
+    (name) => `${formatCount(items[name])} ${name}`,
+  );
   return [`${formatCount(doneOf(items))} of ${formatCount(items.total)}`, ...others].join(', ');
 }
 

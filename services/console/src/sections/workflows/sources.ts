@@ -3,9 +3,8 @@ import type { Json, JsonObject } from '#json';
 import { parsePath, type PathStep, solePlaceholder } from '#placeholders';
 import { typesOf } from '../../definitions/declared-types';
 import { named } from '../../definitions/library';
-import { isWithin } from '../../definitions/renaming';
 import { SYSTEM_PATHS } from '../../definitions/template-editor';
-import { knownSchema, pathsIn, schemaAt } from './value-schemas';
+import { knownSchema, type Part, partsOf, schemaAt } from './value-schemas';
 import { downstreamOf } from './workflow-edits';
 import type { WorkflowProps } from './workflow-props';
 
@@ -50,8 +49,7 @@ export function originOf(
   const node = scope === 'nodes' ? nodes.find(({ id }) => id === steps[0]) : undefined;
   if (!node) return { steps };
   const declared = declaredOutputOf(node, props);
-  const isSampled = sampled && (node.tool ?? node.wait ?? node.agent ?? node.output_schema);
-  return { schema: isSampled ? knownSchema(declared, sampleOf(node, props)) : declared, steps: steps.slice(1) };
+  return { schema: sampled ? knownSchema(declared, sampleOf(node, props)) : declared, steps: steps.slice(1) };
 }
 
 export function schemaOfPath(...given: Parameters<typeof originOf>): JsonObject | undefined {
@@ -59,30 +57,36 @@ export function schemaOfPath(...given: Parameters<typeof originOf>): JsonObject 
   return schemaAt(schema, steps);
 }
 
-/** The placeholders that a node, or the output, can be mapped from. */
-export function sourcesOf(id: string, props: WorkflowProps): string[] {
+function partsAt(path: string, reader: WorkflowNode | undefined, props: WorkflowProps): Part[] {
+  const parts = partsOf(schemaOfPath(path, reader, props) ?? {}, path, DEEPEST);
+  return parts.filter((part) => solePlaceholder(`{${part.path}}`));
+}
+
+/** The input's parameters, and the outputs of the nodes that do not wait for this one. */
+function partsBefore(id: string, props: WorkflowProps): Part[] {
   const workflow = props.editing.draft.value;
   const later = downstreamOf(workflow, id);
-  const reader = workflow.nodes.find((node) => node.id === id);
-  const from = (path: string): string[] => pathsIn(schemaOfPath(path, reader, props) ?? {}, path, DEEPEST);
-  const paths = [
-    ...(reader?.for_each === undefined ? [] : [...from('item').slice(0, MOST_PATHS_OF_A_NODE), 'index']),
-    ...from('input').slice(1),
+  return [
+    ...partsAt('input', undefined, props).slice(1),
     ...workflow.nodes
       .filter((node) => !later.has(node.id))
-      .flatMap((node) => from(`nodes.${node.id}`).slice(0, MOST_PATHS_OF_A_NODE)),
-    ...SYSTEM_PATHS,
+      .flatMap((node) => partsAt(`nodes.${node.id}`, undefined, props).slice(0, MOST_PATHS_OF_A_NODE)),
   ];
-  return paths.filter((path) => solePlaceholder(`{${path}}`));
+}
+
+/** The placeholders that a node, or the output, can be mapped from. */
+export function sourcesOf(id: string, props: WorkflowProps): string[] {
+  const node = props.editing.draft.value.nodes.find((one) => one.id === id);
+  const ofItem =
+    node?.for_each === undefined ? [] : ['item', 'index'].flatMap((path) => partsAt(path, node, props));
+  return [...[...ofItem, ...partsBefore(id, props)].map(({ path }) => path), ...SYSTEM_PATHS];
 }
 
 /** What a node can loop over: the lists, and then the values of which nothing is known. */
 export function listsOf(id: string, props: WorkflowProps): string[] {
-  const typed = sourcesOf(id, props)
-    .filter((path) => isWithin(path, 'input') || isWithin(path, 'nodes'))
-    .map((path) => ({ path, types: typesOf(schemaOfPath(path, undefined, props)) }));
+  const parts = partsBefore(id, props);
   return [
-    ...typed.filter(({ types }) => types.includes('array')),
-    ...typed.filter(({ types }) => types.length === 0),
+    ...parts.filter(({ schema }) => typesOf(schema).includes('array')),
+    ...parts.filter(({ schema }) => typesOf(schema).length === 0),
   ].map(({ path }) => path);
 }

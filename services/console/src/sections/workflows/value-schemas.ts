@@ -6,7 +6,9 @@ const DEEPEST = 6;
 const COMBINING = ['anyOf', 'oneOf', 'allOf', '$ref', 'patternProperties', 'prefixItems'];
 
 function propertiesOf({ properties }: JsonObject): Record<string, JsonObject> {
-  return mapValues(isJsonObject(properties) ? properties : {}, (one) => (isJsonObject(one) ? one : {})) as Record<string, JsonObject>;
+  return mapValues(isJsonObject(properties) ? properties : {}, (one) =>
+    isJsonObject(one) ? one : {},
+  ) as Record<string, JsonObject>;
 }
 
 function itemsOf({ items }: JsonObject): JsonObject | undefined {
@@ -55,13 +57,20 @@ export function lacksPath(schema: JsonObject | undefined, [step, ...rest]: reado
   return typeof step === 'string' && isJsonObject(schema.properties) && !isOpen;
 }
 
-/** `at`, and the paths of its parts. A list is shown by its first item. */
-export function pathsIn(schema: JsonObject, at: string, depth: number): string[] {
-  if (depth === 0) return [at];
+export interface Part {
+  path: string;
+  schema: JsonObject;
+}
+
+/** The value itself, and what is inside it. A list is shown by its first item. */
+export function partsOf(schema: JsonObject, path: string, depth: number): Part[] {
+  if (depth === 0) return [{ path, schema }];
   const items = itemsOf(schema);
   return [
-    at,
-    ...(items ? pathsIn(items, `${at}[0]`, depth - 1) : []),
-    ...Object.entries(propertiesOf(schema)).flatMap(([key, part]) => pathsIn(part, `${at}.${key}`, depth - 1)),
+    { path, schema },
+    ...(items ? partsOf(items, `${path}[0]`, depth - 1) : []),
+    ...Object.entries(propertiesOf(schema)).flatMap(([key, part]) =>
+      partsOf(part, `${path}.${key}`, depth - 1),
+    ),
   ];
 }

@@ -14,7 +14,12 @@ const FORMS = [
 ] as const;
 type Form = (typeof FORMS)[number]['value'];
 
-const BLANKS: Record<Form, NodeWait> = { duration: FIRST_WAIT, time: { until: '' }, ms: { ms: '' }, until: { until: '' } };
+const BLANKS: Record<Form, NodeWait> = {
+  duration: FIRST_WAIT,
+  time: { until: '' },
+  ms: { ms: '' },
+  until: { until: '' },
+};
 const UNITS = TIME_UNITS.map((unit) => ({ value: unit, label: sentenceOf(`${unit}s`) }));
 
 interface WaitProps {
@@ -54,14 +59,18 @@ export function WaitFields({ wait, paths, onChange }: WaitProps): ReactNode {
           onChange(BLANKS[next]);
         }}
       />
-      {form === 'duration' && <Duration ms={wait.ms as number | undefined} onChange={(ms) => onChange({ ms })} />}
+      {form === 'duration' && (
+        <Duration ms={wait.ms as number | undefined} onChange={(ms) => onChange({ ms })} />
+      )}
       {form === 'time' && (
         <TextField
           type="datetime-local"
           label="Time"
           hint={`In ${DateTime.local().zoneName}. A time that has passed ends the wait at once.`}
           value={wait.until ? DateTime.fromISO(wait.until).toFormat("yyyy-MM-dd'T'HH:mm") : ''}
-          onChange={(text) => onChange({ until: DateTime.fromISO(text).toISO({ suppressMilliseconds: true }) ?? '' })}
+          onChange={(text) =>
+            onChange({ until: DateTime.fromISO(text).toISO({ suppressMilliseconds: true }) ?? '' })
+          }
         />
       )}
       {form === 'ms' && mapped('ms', 'Milliseconds', 'A whole number.')}
@@ -93,7 +102,12 @@ function Duration({ ms, onChange }: { ms?: number; onChange: (ms: number | undef
         value={amount}
         onChange={(next) => enter(next, unit)}
       />
-      <SelectField<TimeUnit> label="Unit" options={UNITS} value={unit} onChange={(next) => enter(amount, next)} />
+      <SelectField<TimeUnit>
+        label="Unit"
+        options={UNITS}
+        value={unit}
+        onChange={(next) => enter(amount, next)}
+      />
     </div>
   );
 }

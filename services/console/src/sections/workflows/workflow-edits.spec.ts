@@ -6,6 +6,7 @@ import {
   OUTPUT,
   removeNode,
   renameNode,
+  renamePath,
   type WorkflowBody,
 } from './workflow-edits';
 
@@ -53,4 +54,19 @@ test("a tool's name becomes a valid id that is free", () => {
     'crm_find',
     60,
   ]);
+});
+
+test("a new name reaches a loop's list and a wait, and no longer name that starts alike", () => {
+  const workflow = (name: string): WorkflowBody => ({
+    nodes: [
+      {
+        id: 'a',
+        tool: 't',
+        for_each: `{input.${name}}`,
+        arguments: { v: `{input.${name}[0]} {input.days}` },
+      },
+      { id: 'b', wait: { until: `{input.${name}.at}` } },
+    ],
+  });
+  expect(renamePath(workflow('day'), 'input.day', 'input.when')).toEqual(workflow('when'));
 });

@@ -29,7 +29,13 @@ export function kindOf(node: WorkflowNode): 'tool' | 'model' | 'agent' | 'wait' 
 }
 
 /** The parts of a node that hold placeholders. */
-export function templatesOf({ arguments: args = {}, prompt = '', when, for_each = '', wait }: WorkflowNode): Json {
+export function templatesOf({
+  arguments: args = {},
+  prompt = '',
+  when,
+  for_each = '',
+  wait,
+}: WorkflowNode): Json {
   return [args, prompt, when?.value ?? null, for_each, wait?.ms ?? null, wait?.until ?? null];
 }
 

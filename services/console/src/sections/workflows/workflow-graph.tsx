@@ -13,10 +13,13 @@ import { summaryOfWait } from './wait-text';
 import { idsOf, INPUT, kindOf, namesRead, OUTPUT, templatesOf, type WorkflowBody } from './workflow-edits';
 import type { WorkflowProps } from './workflow-props';
 
-export const ICONS = { tool: Wrench, plugin: Puzzle, model: Sparkles, agent: Bot, wait: Clock } satisfies Record<
-  string,
-  LucideIcon
->;
+export const ICONS = {
+  tool: Wrench,
+  plugin: Puzzle,
+  model: Sparkles,
+  agent: Bot,
+  wait: Clock,
+} satisfies Record<string, LucideIcon>;
 
 const BORDERS: Partial<Record<NodeProgress['status'], Tone>> = {
   running: 'accent',
@@ -67,7 +70,15 @@ export function nodesOfWorkflow(props: WorkflowProps): GraphNode[] {
   return [
     { id: INPUT, title: 'Input', detail: inputs, icon: LogIn, position: input_position, noWayIn: true },
     ...nodes.map(cardOf),
-    { id: OUTPUT, title: 'Output', detail: given, icon: LogOut, position: output_position, noWayOut: true, ...marked(OUTPUT) },
+    {
+      id: OUTPUT,
+      title: 'Output',
+      detail: given,
+      icon: LogOut,
+      position: output_position,
+      noWayOut: true,
+      ...marked(OUTPUT),
+    },
   ];
 }
 

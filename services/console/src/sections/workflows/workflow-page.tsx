@@ -18,7 +18,16 @@ import { type ItemKind, Palette, readDragged } from './palette';
 import { RunButton } from './run-button';
 import { useTrials } from './trials';
 import { FIRST_WAIT } from './wait-text';
-import { connect, disconnect, freeId, idsOf, moveNode, removeNode, renameNode, withPositions } from './workflow-edits';
+import {
+  connect,
+  disconnect,
+  freeId,
+  idsOf,
+  moveNode,
+  removeNode,
+  renameNode,
+  withPositions,
+} from './workflow-edits';
 import { linksOfWorkflow, nodesOfWorkflow } from './workflow-graph';
 
 export function WorkflowPage(): ReactNode {
