@@ -35,7 +35,7 @@ export function NodeTest({ node, ...props }: WorkflowProps & { node: WorkflowNod
     { refresh: ['/v1/workflow-runs'], inlineError: true, onSuccess: (run) => trials.keepTest(node.id, run) },
   );
   const last = trials.tests.get(node.id);
-  const { run, error } = useWatched(last?.id, last);
+  const { run = last, error } = useWatched(last?.finished_at ? undefined : last?.id, last);
   const keep = useEffectEvent((ended: WorkflowRun) => ended !== last && trials.keepTest(node.id, ended));
   useEffect(() => {
     if (run?.finished_at) keep(run);

@@ -4,10 +4,6 @@ import { awaitsPerson, type Call, type NodeProgress, type WorkflowRun } from '#c
 import { type Json, type JsonObject, ownValue, withoutKeys } from '#json';
 import { path, useAll, useCan, useGet } from '../../api';
 
-const WATCH_MS = 400;
-const CALLS_WATCH_MS = 1000;
-const PERSON_WATCH_MS = 2000;
-
 /** What a run or a test is given. `nodes` has the outputs that a test assumes. */
 export interface Given {
   input?: JsonObject;
@@ -42,10 +38,14 @@ export interface Trials {
 /** A run is not told when a call starts and says `queued` until it ends, so the status is taken from the call. */
 function useStartedCalls(run: WorkflowRun | undefined): WorkflowRun | undefined {
   const isQueued = ({ status }: NodeProgress): boolean => status === 'queued';
+  const nodes = Object.values(run?.nodes ?? {});
   const { data: calls = [] } = useAll<Call>('/v1/calls', {
-    query: { conversation_id: run?.conversation_id },
-    enabled: useCan('read') && Object.values(run?.nodes ?? {}).some(isQueued),
-    refetchInterval: CALLS_WATCH_MS,
+    // A loop's calls may be thousands.
+    query: {
+      conversation_id: run?.conversation_id,
+      status: nodes.some(({ items }) => items) ? 'running' : undefined,
+    },
+    enabled: useCan('read') && nodes.some(isQueued),
   });
   const started = new Set(
     calls.flatMap(({ id, status }) => (status === 'queued' || awaitsPerson(status) ? [] : [id])),
@@ -60,16 +60,11 @@ function useStartedCalls(run: WorkflowRun | undefined): WorkflowRun | undefined 
   };
 }
 
-/** Reads a run again until it has ended. A key that may not read keeps the reply that it got. */
+/** A key that may not read keeps the reply that it got. */
 export function useWatched(id: string | undefined, known: WorkflowRun | undefined): Watched {
   const first = known?.id === id ? known : undefined;
-  const isRead = useCan('read') && id && !first?.finished_at;
-  const { data, error } = useGet<WorkflowRun>(isRead ? path`/v1/workflow-runs/${id}` : undefined, {
-    refetchInterval: ({ state }) => {
-      if (state.data?.finished_at || (state.error && !state.data)) return false;
-      return state.error || (state.data && awaitsPerson(state.data.status)) ? PERSON_WATCH_MS : WATCH_MS;
-    },
-  });
+  const isRead = useCan('read') && id;
+  const { data, error } = useGet<WorkflowRun>(isRead ? path`/v1/workflow-runs/${id}` : undefined);
   return { run: useStartedCalls(data ?? first), error };
 }
 
