@@ -70,6 +70,7 @@ describe('what is recorded', () => {
     agents: [{ model: 'main' }, { model: 'main', prompt: 'Be brief' }],
     workflows: ['a', 'b'].map((id) => ({ nodes: [{ id, model: 'main', prompt: 'Hi' }] })),
     'phone-lines': ['a', 'b'].map((auth_token) => ({ agent: 'desk', auth_token })),
+    schedules: ['0 1 * * *', '0 2 * * *'].map((cron) => ({ cron, agent: 'desk', paused: true })),
   };
 
   test.each(Object.entries(definitions))('each change of %s, with its author', async (kinds, [one, two]) => {
@@ -270,7 +271,7 @@ describe('what is recorded', () => {
     const page = await readFile(`${__dirname}/../../docs/audit.md`, 'utf8');
     const generic = (id: string) =>
       id.replace(
-        /^(tools|agents|models|workflows|connectors|phone_lines|suites)\.(?=save|delete|restore)/,
+        /^(tools|agents|models|workflows|connectors|phone_lines|suites|schedules)\.(?=save|delete|restore)/,
         '<kind>.',
       );
     const writes = OPERATIONS.filter(({ owner, method }) => owner === 'registry' && method !== 'GET');

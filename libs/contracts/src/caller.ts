@@ -56,6 +56,8 @@ export const WorkContext = Type.Object({
   limits: TenantLimits,
   billing: Type.Optional(BillingContext),
   test: Type.Optional(TestContext),
+  /** The name of the schedule that started it. */
+  schedule: Type.Optional(Type.String()),
 });
 export type WorkContext = Static<typeof WorkContext>;
 

@@ -80,6 +80,10 @@ export const LIMITS = {
   /** A document fetched for an import, and all the tools made of it. */
   importBytes: 32 * MIB,
   importOperations: 5000,
+  /** A schedule's `input`, as JSON. */
+  scheduleInputBytes: 256 * KIB,
+  /** The due times that a schedule's history keeps. */
+  scheduleHistory: 100,
   casesPerSuite: 500,
   turnsPerCase: 100,
   resultsPerCase: 1000,

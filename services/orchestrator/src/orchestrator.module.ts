@@ -8,6 +8,7 @@ import { PermittedWork } from './api/permitted-work';
 import { RequestLimits } from './api/request-limits';
 import { TurnCanceller } from './api/turn-canceller';
 import { TurnListController } from './api/turn-list.controller';
+import { TurnOutcomesController } from './api/turn-outcomes.controller';
 import { TurnReader } from './api/turn-reader';
 import { TurnStarter } from './api/turn-starter';
 import { TurnsController } from './api/turns.controller';
@@ -93,6 +94,7 @@ const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
     RecordingController,
     ToolDraftsController,
     TurnListController,
+    TurnOutcomesController,
     TurnsController,
     UserDataController,
     WorkflowRunsController,

@@ -3,6 +3,7 @@ import { connectorKind } from './connectors/connector-kind';
 import type { DefinitionKind } from './definitions/definition-kind';
 import { modelKind } from './models/model-kind';
 import { phoneLineKind } from './phone-lines/phone-line-kind';
+import { scheduleKind } from './schedules/schedule-kind';
 import { suiteKind } from './suites/suite-kind';
 import { toolKind } from './tools/tool-kind';
 import { workflowKind } from './workflows/workflow-kind';
@@ -18,4 +19,5 @@ export const KINDS = [
   workflowKind,
   phoneLineKind,
   suiteKind,
+  scheduleKind,
 ] as readonly AnyKind[];

@@ -1,4 +1,4 @@
-import { Module } from '@nestjs/common';
+import { Module, type Type } from '@nestjs/common';
 import { outboxGauges, UsageRelay } from '#usage';
 import { AgentPinsController } from './agents/agent-pins.controller';
 import { PublishController } from './agents/publish.controller';
@@ -24,7 +24,7 @@ import { Refresher } from './connections/refresher';
 import { Revealer } from './connections/revealer';
 import { Connectors } from './connectors/connectors';
 import { Definitions } from './definitions/definitions';
-import { definitionsController } from './definitions/definitions.controller';
+import { definitionsController, type Presenter } from './definitions/definitions.controller';
 import { DifyParametersController } from './dify/dify-parameters.controller';
 import { ErasureQueue } from './erasures/erasure-queue';
 import { ErasureRunner } from './erasures/erasure-runner';
@@ -46,6 +46,12 @@ import { NewestToolController } from './resolving/newest-tool.controller';
 import { ResolvingController } from './resolving/resolving.controller';
 import { RevisionCache } from './resolving/revision-cache';
 import { RetellImportController } from './retell/retell-import.controller';
+import { ScheduleHistory } from './schedules/schedule-history';
+import { ScheduleProgress } from './schedules/schedule-progress';
+import { ScheduleRunner } from './schedules/schedule-runner';
+import { ScheduleStarter } from './schedules/schedule-starter';
+import { ScheduleTimers } from './schedules/schedule-timers';
+import { SchedulesController } from './schedules/schedules.controller';
 import { EmbeddingQueue } from './search/embedding/embedding-queue';
 import { Similarities } from './search/embedding/similarities';
 import { ToolEmbedder } from './search/embedding/tool-embedder';
@@ -72,6 +78,9 @@ import { UserDirectory } from './users/user-directory';
 import { UserLimits } from './users/user-limits';
 import { UsersController } from './users/users.controller';
 
+/** By the name of the kind. Each is also among the providers. */
+const PRESENTERS: Record<string, Type<Presenter<object>>> = { schedule: ScheduleProgress };
+
 @Module({
   controllers: [
     TenantsController,
@@ -82,7 +91,7 @@ import { UsersController } from './users/users.controller';
     SecretsController,
     AuditController,
     RelayedEntriesController,
-    ...KINDS.map(definitionsController),
+    ...KINDS.map((kind) => definitionsController(kind, PRESENTERS[kind.name])),
 
     BundlesController,
     CatalogController,
@@ -92,6 +101,7 @@ import { UsersController } from './users/users.controller';
     ToolPreviewsController,
     PhoneLinesController,
     SuitesController,
+    SchedulesController,
     ImportsController,
     NewestToolController,
     ResolvingController,
@@ -116,6 +126,11 @@ import { UsersController } from './users/users.controller';
     Definitions,
     SuiteGate,
     CaseAdder,
+    ScheduleTimers,
+    ScheduleHistory,
+    ScheduleProgress,
+    ScheduleStarter,
+    ScheduleRunner,
     Batches,
     SourceReader,
     Importer,

@@ -31,6 +31,7 @@ const DEFINITIONS = {
   agents: { model: 'mine', tools: ['mine'] },
   workflows: { nodes: [{ id: 'a', tool: 'mine' }] },
   phone_lines: { agent: 'mine', auth_token: 'token' },
+  schedules: { cron: '0 2 * * *', tool: 'mine', paused: true },
   suites: {
     agent: 'mine',
     cases: [{ name: 'Calls', turns: [{ input: 'Hi', expect: { calls: [{ tool: 'mine' }] } }] }],
@@ -273,6 +274,8 @@ export function fixturesFor({
 
     'suites.add_case': byName('mine_spare', { conversation_id: ids.conversation }),
     'suites.list_summaries': list,
+    'schedules.list_runs': { ...byName('mine'), nameless: true },
+    'schedules.preview': { stranger: 200, query: '?cron=0+2+*+*+*', nameless: true },
     'suite_runs.create': naming({ suite: 'mine' }),
     'suite_runs.list': list,
     'suite_runs.get': byId(ids.suiteRun),

@@ -14,9 +14,10 @@ import {
   Timestamp,
   UserId,
 } from '../shapes';
-import { Failure } from './calls';
+import { CALL_STATUSES, Failure } from './calls';
 import { defineDefinitionOperations, ignoredVersionFields, versionFields } from './definition-operations';
-import { RUN_STATUSES } from './workflow-runs';
+
+const OVERLAPS = ['skip', 'allow'] as const;
 
 const timingFields = {
   cron: Type.String({ minLength: 1, maxLength: 256, description: 'Five fields, or six with seconds first' }),
@@ -32,15 +33,15 @@ const scheduleFields = {
   input: Type.Optional(AnyJson),
   variables: Type.Optional(AnyObject),
   user: Type.Optional(UserId),
-  overlap: Type.Optional(Choice(['skip', 'allow'], { default: 'skip' })),
+  overlap: Type.Optional(Choice(OVERLAPS, { default: 'skip' })),
   paused: Type.Optional(Type.Boolean({ default: false })),
 };
 
 export const ScheduleRun = Type.Object(
   {
     due_at: Timestamp,
-    /** It is `skipped` where the run before it had not ended. One that could not start has `failed`. */
-    status: Choice([...RUN_STATUSES, 'skipped']),
+    /** That of the work, until it is `deleted`. Work that was refused has `failed`. `error` says why a time was `skipped`. */
+    status: Choice([...CALL_STATUSES, 'starting', 'skipped', 'deleted']),
     type: Choice(['workflow_run', 'turn', 'call']),
     /** Of the workflow run, turn or call, if one started. */
     id: Type.Optional(Id),
@@ -62,9 +63,13 @@ export const Schedule = Type.Object(
     name: Name,
     ...versionFields,
     ...scheduleFields,
+    time_zone: Type.String(),
+    overlap: Choice(OVERLAPS),
+    paused: Type.Boolean(),
     in_words: Type.Optional(Type.String({ description: '`cron` in English' })),
     /** Null while it is paused. */
     next_at: Type.Optional(Nullable(Timestamp)),
+    /** The newest that was not skipped. Needs `read`. */
     last_run: Type.Optional(ScheduleRun),
   },
   { title: 'Schedule' },

@@ -1,6 +1,8 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { Failure } from '../api/calls';
 import { LiveEvent, StoredEvent } from '../api/events';
 import { Turn } from '../api/turns';
+import { RunStatus } from '../api/workflow-runs';
 import { defineBroadcast, defineRequest } from '../messaging';
 import { Count, Id, Nothing } from '../shapes';
 
@@ -25,6 +27,16 @@ export const IsTurnBusy = defineRequest(
   Type.Object({ tenant_id: Id, id: Id }),
   Type.Object({ busy: Type.Boolean() }),
   { batched: true },
+);
+
+/** How far those of the turns and workflow runs that exist have come. */
+export const ReadTurnOutcomes = defineRequest(
+  'orchestrator',
+  'turns.read_outcomes',
+  Type.Object({ tenant_id: Id, ids: Type.Array(Id) }),
+  Type.Object({
+    outcomes: Type.Array(Type.Object({ id: Id, status: RunStatus, error: Type.Optional(Failure) })),
+  }),
 );
 
 /**

@@ -1,4 +1,4 @@
-import { LIMITS } from '#contracts';
+import { LIMITS, nestedWorkOf, type Target } from '#contracts';
 import { isJsonObject, type Json, type JsonObject, stringifyJson } from '#json';
 
 /** Leaves room for the request around the definitions. */
@@ -22,10 +22,10 @@ export function inParts<I extends Item>(items: I[], partBytes = PART_BYTES): I[]
   const counts = new Map<Json | undefined, number>();
   for (const { definition } of tools) counts.set(definition.name, (counts.get(definition.name) ?? 0) + 1);
   const standsAlone = ({ definition: { name, target } }: I): boolean =>
-    counts.get(name) === 1 && !pinned.has(name!) && !(isJsonObject(target) && target.type === 'workflow');
+    counts.get(name) === 1 && !pinned.has(name!) && !nestedWorkOf(target as Target | undefined);
 
   const first = [...inSection('connectors'), ...tools.filter(standsAlone)];
-  const last = inSection('imports', 'suites');
+  const last = inSection('imports', 'suites', 'schedules');
   const apart = new Set([...first, ...last]);
   const groups = [
     ...first.map((item) => [item]),

@@ -1,10 +1,12 @@
-import { type Author, authorOf, type Caller } from '#contracts';
+import { type Author, authorOf, type Caller, type Scope } from '#contracts';
 import type { LockedRows } from '../storage/transactions';
 import { insertEntries, type NewEntry } from './record-audit';
 
 /** What stores a version takes these rows and adds its own entry, so no path to it can leave the entry out. */
 export interface AuditedRows extends LockedRows {
   author: Author;
+  /** Of the author's key. */
+  scopes: Scope[];
   /** Records that the request has changed `target`. */
   audit(target: string, details?: NewEntry['details']): void;
 }
@@ -20,7 +22,7 @@ export function audited<T>(
     const entries: NewEntry[] = [];
     const audit: AuditedRows['audit'] = (target, details) =>
       entries.push({ action, author, target, details });
-    const result = await work({ ...rows, author, audit });
+    const result = await work({ ...rows, author, scopes: caller.scopes, audit });
     await insertEntries(rows, entries);
     return result;
   };

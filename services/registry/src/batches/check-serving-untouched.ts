@@ -1,5 +1,5 @@
 import { Any } from 'typeorm';
-import { ToolbusError, type ToolLabel } from '#contracts';
+import { nestedWorkOf, ToolbusError, type ToolLabel } from '#contracts';
 import { type AgentBody, entriesOfAgent, locateEntries, patternsOfAgent } from '../agents/entries';
 import { entryFor, hasSearch, patternsFor, reachOf, scopesOf } from '../agents/tool-scope';
 import { usersOf } from '../definitions/uses';
@@ -24,7 +24,7 @@ interface AffectedTool {
 
 const keyOf = (kind: KindName, name: string): string => `${kind}:${name}`;
 
-/** Refuses a batch of drafts that changes what a serving agent or a phone line runs on. It must be stored and linked. */
+/** Refuses a batch of drafts that changes what a serving agent, a phone line or a schedule runs on. It must be stored and linked. */
 export async function checkServingUntouched(rows: TenantRows, written: Written[]): Promise<void> {
   const changed = written.filter(({ asDraft, hasSameBody }) => !asDraft && !hasSameBody);
   if (changed.length === 0) return;
@@ -32,13 +32,21 @@ export async function checkServingUntouched(rows: TenantRows, written: Written[]
   if (line) throw refusal(line, 'answers calls');
 
   const { causes, tools } = await followUses(rows, changed);
+  for (const [key, cause] of causes) {
+    if (!key.startsWith(keyOf('schedule', ''))) continue;
+    const schedule = key.slice(keyOf('schedule', '').length);
+    throw refusal(
+      cause,
+      cause.item.kind.name === 'schedule' ? 'starts work' : `the schedule "${schedule}" runs on`,
+    );
+  }
   const embeddingModel = await readEmbeddingModel(rows);
   const ofEmbeddings = changed.find(({ item }) => item.kind.name === 'model' && item.name === embeddingModel);
   for await (const { name, body } of new Versions<AgentBody>(rows, 'agent').scanCurrent()) {
     const cause =
       causes.get(keyOf('agent', name)) ??
       (await findReachedTool(body, tools))?.cause ??
-      (await findPinnedWorkflow(rows, body, causes)) ??
+      (await findPinnedWork(rows, body, causes)) ??
       (hasSearch(patternsOfAgent(body)) ? ofEmbeddings : undefined);
     if (cause) throw refusal(cause, `the serving agent "${name}" ${cause.before ? 'runs' : 'would run'} on`);
   }
@@ -102,8 +110,8 @@ async function findReachedTool(agent: AgentBody, tools: AffectedTool[]): Promise
   return reached;
 }
 
-/** A pin holds a tool still, but not the workflow that it runs. */
-async function findPinnedWorkflow(
+/** A pin holds a tool still, but not the workflow, agent or model that it runs. */
+async function findPinnedWork(
   rows: TenantRows,
   agent: AgentBody,
   causes: Causes,
@@ -111,8 +119,8 @@ async function findPinnedWorkflow(
   const pins = entriesOfAgent(agent).flatMap(({ entry }) => (entry.version ? entry : []));
   const findTool = await loadTools(rows, pins);
   for (const pin of pins) {
-    const target = findTool(pin)?.target;
-    const cause = target?.type === 'workflow' ? causes.get(keyOf('workflow', target.name)) : undefined;
+    const work = nestedWorkOf(findTool(pin)?.target);
+    const cause = work && causes.get(keyOf(work.kind, work.name));
     if (cause) return cause;
   }
   return undefined;
@@ -122,7 +130,9 @@ function refusal({ item: { kind, name, field }, before }: Written, effect: strin
   const pin = kind.name === 'tool' ? ', pin its present version in that agent' : '';
   const waysOut = before
     ? `Save it under another name${pin}, or import without draft`
-    : 'Give it a name and tags that this agent does not reach, or import without draft';
+    : kind.name === 'schedule'
+      ? 'Leave it out, or import without draft'
+      : 'Give it a name and tags that this agent does not reach, or import without draft';
   return conflict(
     field,
     `would ${before ? 'change' : 'add'} the ${kind.name} "${name}", which ${effect}, and only agents have drafts. ${waysOut}.`,

@@ -59,6 +59,7 @@ export async function saveBatch(
       .filter(({ item, isChanged, asDraft }) => item.kind === kind && isChanged && !asDraft)
       .map(({ item, before, after }) => ({ name: item.name, before: before?.body, after: after.body }));
     await kind.checkStored?.(rows, changed);
+    await kind.activate?.(rows, changed);
   }
   const changes: DefinitionChange[] = written.map(describeChange);
   const notes = written.flatMap(noteDroppedCases);

@@ -1,5 +1,6 @@
 import type { TString } from '@sinclair/typebox';
 import type { DefinitionOperations } from '#contracts';
+import type { AuditedRows } from '../audit/audited';
 import type { KindName } from '../storage/entities';
 import type { TenantRows } from '../storage/transactions';
 import type { ReplaceCredential } from './credentials';
@@ -32,6 +33,8 @@ export interface DefinitionKind<Input, Body extends object> {
   link(body: Body, name: string, rows: TenantRows): Promise<Use[]>;
   /** Runs once for a request, when all its definitions are stored and linked, with those of this kind that changed. */
   checkStored?(rows: TenantRows, changes: Change<Body>[]): Promise<void>;
+  /** Runs after `checkStored`, with the same changes, and puts them into effect. It may still refuse them. */
+  activate?(rows: AuditedRows, changes: Change<Body>[]): Promise<void>;
   /** Runs for each version as it is stored, also for the older ones of a bundle. */
   indexVersion?(rows: TenantRows, name: string, body: Body): Promise<void>;
   /** Refuses a deletion for a reason other than another definition's use. */
@@ -40,7 +43,7 @@ export interface DefinitionKind<Input, Body extends object> {
   followedBy?: KindName;
   /** Its texts are data, in which braces are neither placeholders nor references to secrets. */
   isVerbatim?: true;
-  /** A version can be saved without serving. Such a kind has no tags, and no other follows or pins it. */
+  /** A version can be saved without serving. Such a kind has no tags, and no other pins it. */
   hasDrafts?: boolean;
   tagsOf?(body: Body): string[] | undefined;
   mapCredentials(body: Body, replace: ReplaceCredential): Body;

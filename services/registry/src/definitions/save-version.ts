@@ -44,7 +44,9 @@ export async function saveVersion<Body extends object>(
   const saved = await storeVersion(rows, vault, kind, { name, given, previous, ...options });
   if (saved !== previous && !saved.draft) {
     await recordUses(rows, kind.name, name, uses);
-    await kind.checkStored?.(rows, [{ name, before: previous?.body, after: saved.body }]);
+    const changes = [{ name, before: previous?.body, after: saved.body }];
+    await kind.checkStored?.(rows, changes);
+    await kind.activate?.(rows, changes);
   }
   return { saved, isNew };
 }
@@ -71,6 +73,7 @@ export async function storeVersion<Body extends object>(
   if (save.draft) await setPendingDraft(rows, kind.name, name, equal.draft ? equal.version : null);
   if (save.draft || !equal.draft) return equal;
   rows.audit(name, { kind: kind.name, version: equal.version });
+  if (kind.followedBy) await markUsersChanged(rows, kind.name, name, kind.followedBy);
   return serveVersion(rows, kind.name, equal);
 }
 

@@ -5,6 +5,7 @@ import { Database } from '#database';
 import { Lifecycle } from '#runtime';
 import { UsageRelay } from '#usage';
 import { ConnectedUsers } from '../connections/connected-users';
+import { eraseSchedules } from '../schedules/erase-schedules';
 import { eraseCases } from '../suites/erase-cases';
 import { eraseTenantRows } from './tenant-rows';
 
@@ -18,6 +19,7 @@ export class ErasureSteps {
    * changes the list must set `erasures.step` back to 0.
    */
   private readonly inOrder: Step[] = [
+    (owner) => eraseSchedules(this.database, owner),
     (owner) => this.stopWork(owner),
     // A run that starts until then copies the user's cases.
     (owner) => eraseCases(this.database, owner),

@@ -13,6 +13,7 @@ const ERASE_TENANT = [
     'api_keys',
     'subscriptions',
     'tool_search_settings',
+    'schedule_runs',
     'versions',
     'definitions',
     'imports',

@@ -8,6 +8,7 @@ import { CreateSubscriptions1798270000002 } from './create-subscriptions';
 import { CreateAuditLog1798900000000 } from './create-audit-log';
 import { CreateConnections1798900000001 } from './create-connections';
 import { CreateToolEmbeddings1799000000101 } from './create-tool-embeddings';
+import { CreateSchedules1799800000000 } from './create-schedules';
 import { CreateSuiteUsers1799200000000 } from './create-suite-users';
 import { CreateUsers1798900000002 } from './create-users';
 
@@ -24,4 +25,5 @@ export const migrations = [
   CreateToolEmbeddings1799000000101,
   AddDrafts1799100000000,
   CreateSuiteUsers1799200000000,
+  CreateSchedules1799800000000,
 ];
