@@ -11,6 +11,7 @@ export { declaredParameterNames, visibleParameters } from './parameters/visible-
 export { Spellings } from './repairing/spellings';
 export { normaliseParameters } from './saving/normalise-parameters';
 export { normaliseSchema } from './saving/normalise-schema';
+export { PossibleValues } from './structure/possible-values';
 export { mapSubschemas } from './structure/subschemas';
 export { checkValueAsync, dropOptionalNullsAsync, repairArgumentsAsync } from './thread/async-checks';
 export { isSlowToCompile, normaliseParametersAsync, normaliseSchemaAsync } from './thread/async-checks';

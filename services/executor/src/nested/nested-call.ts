@@ -9,6 +9,8 @@ import { type StoredCall, toolOf } from '../calls/stored-call';
 import { finishAttempt, withProgress } from '../calls/transitions';
 
 const MAX_FAILED_FOLLOWS = 5;
+/** A run that waits for a time is still asked about this often, in case word of its end was lost. */
+const MAX_PAUSE_MS = 6 * 3_600_000;
 
 /** Whether the orchestrator does the call's work: that of a workflow, an agent or a model. */
 export function isNested({ spec }: StoredCall): boolean {
@@ -31,9 +33,13 @@ export function scopeForRun(call: StoredCall): VariableScope {
 }
 
 /** Only a `timeout_ms` that the tool states applies, as a run may wait a day for a person. */
-export function isOverdue(call: StoredCall, now: number): boolean {
+function deadlineOf(call: StoredCall): number {
   const startedAt = call.progress.attempts.at(-1)?.started_at;
-  return startedAt !== undefined && now - Date.parse(startedAt) > (toolOf(call).timeout_ms ?? Infinity);
+  return startedAt === undefined ? Infinity : Date.parse(startedAt) + (toolOf(call).timeout_ms ?? Infinity);
+}
+
+export function isOverdue(call: StoredCall, now: number): boolean {
+  return now > deadlineOf(call);
 }
 
 export function resultOf(
@@ -68,7 +74,15 @@ export function applyReport(
       ? { ...ended, status: 'cancelled' }
       : ended;
   }
+  const dueInMs = pauseMs(call, report, Date.now());
+  if (dueInMs > 0) return { ...reported, dueInMs };
   return hasSamePending(call, reported) && !call.progress.failedFollows ? undefined : reported;
+}
+
+/** How long nothing can happen unannounced. A cancellation makes the call due at once. */
+function pauseMs(call: StoredCall, { wait_until }: NestedReport, now: number): number {
+  if (wait_until === undefined || call.progress.cancelRequested) return 0;
+  return Math.min(Date.parse(wait_until) - now, deadlineOf(call) - now, MAX_PAUSE_MS);
 }
 
 /** One error may pass. After several in a row the call ends, as `unknown` because its run may have started. */

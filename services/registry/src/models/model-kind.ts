@@ -12,7 +12,7 @@ import {
 } from '../definitions/field-checks';
 import { checkDefined, secretsUsedIn } from '../definitions/uses';
 import { checkEmbeddingModelStays } from '../search/search-settings';
-import { checkHeaders } from '../tools/targets/headers';
+import { checkHeaders, checkNoneRedacted } from '../tools/targets/headers';
 
 export type ModelBody = BodyOf<Model>;
 
@@ -27,6 +27,7 @@ export const modelKind: DefinitionKind<ModelInput, ModelBody> = {
     checkBaseUrl(model);
     checkSentText(model.api_key ?? '', 'api_key');
     checkHeaders(model.headers ?? {}, 'headers');
+    checkNoneRedacted(model.headers, 'headers');
     for (const [header, value] of Object.entries(model.headers ?? {}))
       checkSentText(value, `headers.${header}`);
     checkFallbacks(model, ownName);

@@ -2,6 +2,7 @@ import { invalidField, Name, type WorkflowInput, WorkflowOperations } from '#con
 import type { DefinitionKind } from '../definitions/definition-kind';
 import { checkDefined, type Use } from '../definitions/uses';
 import { loadTools } from '../tools/load-tools';
+import { checkPaths } from './check-paths';
 import { normaliseWorkflow, type WorkflowBody } from './normalise-workflow';
 
 export const workflowKind: DefinitionKind<WorkflowInput, WorkflowBody> = {
@@ -28,6 +29,11 @@ export const workflowKind: DefinitionKind<WorkflowInput, WorkflowBody> = {
     if (missing) throw invalidField(missing.field, `names the tool "${missing.name}", which does not exist`);
     for (const use of uses) if (use.kind !== 'tool') await checkDefined(rows, use);
     return uses;
+  },
+
+  // Only a new version is checked, so that a bundle may hold a workflow from before this check as it is.
+  async checkStored(_rows, changes) {
+    for (const { name, after } of changes) checkPaths(after, name);
   },
 
   mapCredentials: (workflow) => workflow,
