@@ -56,8 +56,14 @@ export const LIMITS = {
   loopConcurrency: 128,
   /** How long one `wait` node may last. */
   waitMs: 366 * 86_400_000,
-  /** All that the placeholders of one run insert. */
+  /** A request does not wait for a run that only waits for a time further off. */
+  awaitedWaitMs: 30_000,
+  /** All that the placeholders of one run insert, beside those of its loops, or of one item of a loop. */
   runInsertsBytes: 8 * MIB,
+  /** All that the placeholders of one run's loops insert. */
+  loopInsertsBytes: 256 * MIB,
+  /** Loops with more items together list only some of their calls in their run. */
+  listedItems: 500,
   /** Workflows, agents and models that run inside one another. */
   nesting: 8,
   /** Of one conversation, in the background or awaiting approval. */

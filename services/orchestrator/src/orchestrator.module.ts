@@ -60,15 +60,20 @@ import { ToolFinder } from './search/tool-finder';
 import { ConversationRows } from './storage/conversation-rows';
 import { EventRows } from './storage/event-rows';
 import { Histories } from './storage/histories';
+import { ItemRows } from './storage/item-rows';
 import { PayloadRows } from './storage/payload-rows';
+import { RunRecords } from './storage/run-records';
 import { TurnList } from './storage/turn-list';
 import { TurnRows } from './storage/turn-rows';
 import { suiteRunProviders } from './suites/providers';
 import { SuiteRunsController } from './suites/suite-runs.controller';
 import { NestedWorkController } from './workflows/nested-work.controller';
+import { RunWaker } from './workflows/run-waker';
+import { WakeTimer } from './workflows/wake-timer';
 import { WorkflowRunsController } from './workflows/workflow-runs.controller';
 
 const storage = [ConversationRows, EventRows, Histories, PayloadRows, TurnList, TurnRows, Setups];
+const runs = [ItemRows, RunRecords, RunWaker, WakeTimer];
 const core = [Conversations, Effects, ExecutorClient];
 const requests = [EarlierCompletions, InheritedCalls, TurnCanceller, TurnReader, TurnStarter];
 const admission = [ClientFiles, PermittedWork, RequestLimits];
@@ -101,6 +106,7 @@ const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
   ],
   providers: [
     ...storage,
+    ...runs,
     ...core,
     ...requests,
     ...admission,

@@ -127,6 +127,11 @@ export const runDetails = {
   calls_omitted: Type.Optional(Count),
 };
 
+/** Whether a run's `wait_until` is so far off that nobody should hold a request open for it. */
+export function isLongWait(until: string | undefined, now: Date): boolean {
+  return until !== undefined && Date.parse(until) - now.getTime() > LIMITS.awaitedWaitMs;
+}
+
 /** What a turn that runs a workflow shows of it. */
 export const WorkflowProgress = Type.Object(
   {

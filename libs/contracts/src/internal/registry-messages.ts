@@ -160,3 +160,11 @@ export const ResolvePhoneLine = defineRequest(
   Type.Object({ tenant_id: Id, name: Name }),
   Type.Object({ line: PhoneLine, context: WorkContext }),
 );
+
+/** The tenant's limits, prices and subscribers as they are now. Fails with `not_found` once it has been deleted. */
+export const ResolveTenantContext = defineRequest(
+  'registry',
+  'tenants.resolve_context',
+  Type.Object({ tenant_id: Id }),
+  WorkContext,
+);

@@ -10,6 +10,7 @@ import {
   CreateTurn,
   GetTurn,
   hasTurnEnded,
+  isLongWait,
   IsTurnBusy,
   notFound,
   type PayloadOf,
@@ -60,7 +61,7 @@ export class TurnHandlers {
     private readonly waits: Waits,
   ) {}
 
-  /** Until the turn has ended or awaits a person. */
+  /** Until the turn has ended, awaits a person, or only waits for a time that is far off. */
   async untilSettled(
     { caller, conversationId, turnId }: AwaitedTurn,
     start: () => Promise<Turn>,
@@ -75,11 +76,11 @@ export class TurnHandlers {
           kind === 'poll'
             ? this.readUnlessBusy(caller, turnId, signal)
             : this.readLarge(caller, turnId, signal),
-        isSettled,
+        isSettled: needsNoWait,
       },
       signal,
     );
-    if (isSettled(known) || !signal.aborted) return known;
+    if (needsNoWait(known) || !signal.aborted) return known;
     // A client that has timed out gets the turn's current state, which polls do not read while the turn is busy.
     const current = this.services.read(GetTurn, caller, turnId, signal, 0).catch(() => known);
     return Promise.race([current, sleep(LAST_READ_MS, known, { ref: false })]);
@@ -149,6 +150,10 @@ export class TurnHandlers {
 
 function isSettled({ status }: Turn): boolean {
   return hasTurnEnded(status) || status === 'waiting';
+}
+
+function needsNoWait(turn: Turn): boolean {
+  return isSettled(turn) || isLongWait(turn.workflow?.wait_until, new Date());
 }
 
 /** Also ends a turn's stream once the turn awaits a person, with a `turn.finished` that holds the waiting turn. */

@@ -11,7 +11,7 @@ import { Change } from '../machine/change';
 import { closeGeneration, type GenerationReport, applyGenerationReport } from '../machine/generation-report';
 import { blankState } from '../machine/new-conversation';
 import { failOpenTurns } from '../machine/stop-work';
-import { isTurnWaiting } from '../machine/waiting';
+import { idleUntil, isTurnWaiting } from '../machine/waiting';
 import { type Commit, commitChanges } from '../storage/commit-changes';
 import {
   type ConversationKey,
@@ -21,6 +21,7 @@ import {
 } from '../storage/conversation-rows';
 import { STATE_FORMAT } from '../storage/formats';
 import { Histories } from '../storage/histories';
+import { ItemRows } from '../storage/item-rows';
 import { PayloadGone, PayloadRows } from '../storage/payload-rows';
 import { Effects } from './effects';
 
@@ -52,6 +53,7 @@ export class Conversations {
   constructor(
     private readonly rows: ConversationRows,
     private readonly payloadRows: PayloadRows,
+    private readonly itemRows: ItemRows,
     private readonly histories: Histories,
     private readonly effects: Effects,
     private readonly log: Log,
@@ -165,7 +167,9 @@ export class Conversations {
   }
 
   private async run(conversation: StoredConversation, command: Command): Promise<Change> {
-    const change = new Change(conversation, new Date());
+    const change = new Change(conversation, new Date(), (loop) =>
+      this.itemRows.all(conversation.state.id, loop),
+    );
     // A sweep changes the conversations of many tenants.
     await withSchemaBudgetOf(change.state.context.tenant_id, () => advance(change, command));
     return change;
@@ -180,8 +184,9 @@ export class Conversations {
 
     payloads.markCommitted();
     if (!state.turn && state.calls.length === 0) payloads.keepOnly(state.variables, state.tools);
-    // A conversation that has ended, or waits for a person, holds no memory.
-    if (state.deletion || state.ended || isTurnWaiting(state)) this.histories.forget(state.id);
+    // A conversation that has ended, or waits for a person or a time, holds no memory.
+    if (state.deletion || state.ended || isTurnWaiting(state) || idleUntil(state))
+      this.histories.forget(state.id);
     else {
       this.cache.set(state.id, { state, payloads, revision, stateText, updatedAt: now });
       this.histories.addCommitted(change);

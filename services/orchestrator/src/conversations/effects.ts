@@ -7,6 +7,7 @@ import { GenerationRunner, type ReportGeneration } from '../generation/generatio
 import { jobOf } from '../generation/job';
 import { Leases } from '../generation/leases';
 import type { Change } from '../machine/change';
+import { WakeTimer } from '../workflows/wake-timer';
 import { TurnTelemetry } from './turn-telemetry';
 
 /** Each listener would get a copy of anything larger, so it is told to read it instead. */
@@ -21,6 +22,7 @@ export class Effects {
     private readonly generations: GenerationRunner,
     private readonly leases: Leases,
     private readonly telemetry: TurnTelemetry,
+    private readonly wakeTimer: WakeTimer,
     private readonly lifecycle: Lifecycle,
   ) {}
 
@@ -55,6 +57,9 @@ export class Effects {
           break;
         case 'report_waiting_turn':
           bus.broadcast(TurnSettled, effect.turnId, {});
+          break;
+        case 'wake_at':
+          this.wakeTimer.setNoLaterThan(new Date(effect.time));
           break;
         case 'notify_trial':
           lifecycle.track(

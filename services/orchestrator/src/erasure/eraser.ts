@@ -9,7 +9,7 @@ import type { Conversation } from '../machine/state';
 import { ConversationRows, keyOf, unlessNotFound } from '../storage/conversation-rows';
 import { FileEraser } from './file-eraser';
 
-const RECORD_TABLES = ['messages', 'events', 'turns', 'receipts'];
+const RECORD_TABLES = ['messages', 'events', 'turns', 'receipts', 'loop_items'];
 export const CONTENT_TABLES = [...RECORD_TABLES, 'payloads'];
 
 /** The clauses that erase what belongs to the conversations whose ids a query gives. */

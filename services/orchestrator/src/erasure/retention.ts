@@ -14,7 +14,7 @@ const expiry = (condition: string): string => `
   WITH expired AS (
     DELETE FROM conversations WHERE id = ANY (ARRAY(
       SELECT id FROM conversations
-      WHERE ${condition} AND sweep_at IS NULL
+      WHERE ${condition} AND sweep_at IS NULL AND wake_at IS NULL
         AND id NOT IN (SELECT conversation_id FROM generations)
       LIMIT ${BATCH} FOR UPDATE SKIP LOCKED))
     RETURNING tenant_id, id
@@ -32,6 +32,8 @@ const EXPIRE_SETUPS = `
     WHERE used_at < now() - ${4 * SETUP_REFRESH_HOURS} * interval '1 hour' AND NOT EXISTS (
       SELECT FROM (
         SELECT tenant_id, created_at FROM conversations WHERE sweep_at IS NOT NULL
+        UNION ALL
+        SELECT tenant_id, created_at FROM conversations WHERE wake_at IS NOT NULL AND kind <> 'run'
         UNION ALL
         SELECT tenant_id, created_at FROM conversations WHERE id = ANY (ARRAY(SELECT conversation_id FROM generations))
       ) busy

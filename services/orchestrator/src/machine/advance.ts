@@ -1,3 +1,4 @@
+import { isLongWait } from '#contracts';
 import { childTraceparent } from '#telemetry';
 import { clientMessage } from '../messages/history-message';
 import type { Change } from './change';
@@ -11,7 +12,7 @@ import { abandonTurn } from './stop-work';
 import { NO_USAGE, turnView } from './turn-view';
 import { timeWait } from './turn-waits';
 import { setClientVariables } from './variables';
-import { isIdle, isTurnWaiting } from './waiting';
+import { idleUntil, isIdle, isTurnWaiting, wakeTimeOf } from './waiting';
 import { continueRun } from './workflow/continue-run';
 
 /** Changes the state, such as for a new turn, a model's reply or a call's update. */
@@ -21,6 +22,7 @@ export type Command = (change: Change) => void | Promise<void>;
 export async function advance(change: Change, command: Command): Promise<void> {
   const { state, effects } = change;
   const wasWaiting = isTurnWaiting(state);
+  const wakeTimeBefore = wakeTimeOf(state);
   const { turn: turnBefore, agent: agentBefore } = state;
   await command(change);
   while (!state.deletion && (await makeProgress(change)));
@@ -34,8 +36,11 @@ export async function advance(change: Change, command: Command): Promise<void> {
     timeWait(change, state.turn, waits);
     change.writeTurn(state.turn.id, {});
   }
-  if (state.turn && waits) effects.push({ type: 'report_waiting_turn', turnId: state.turn.id });
-  if (state.parent && (waits || wasWaiting || effects.some(({ type }) => type === 'report_finished_turn')))
+  const wakeTime = wakeTimeOf(state);
+  if (wakeTime && wakeTime !== wakeTimeBefore) effects.push({ type: 'wake_at', time: wakeTime });
+  const isHeld = waits || isLongWait(idleUntil(state), change.now);
+  if (state.turn && isHeld) effects.push({ type: 'report_waiting_turn', turnId: state.turn.id });
+  if (state.parent && (isHeld || wasWaiting || effects.some(({ type }) => type === 'report_finished_turn')))
     effects.push({ type: 'notify_parent', callId: state.parent.callId });
   const { test } = state.context;
   if (test && isIdle(state)) effects.push({ type: 'notify_trial', trialId: test.trial_id });

@@ -19,7 +19,7 @@ import { endingOf, noteToModel, type ResultContent, stepResultOf, takeContent } 
 import { listCall } from './turn-view';
 import { captureVariables } from './variables';
 import { waitOf } from './waiting';
-import { endNode, setNodeStatus } from './workflow/end-node';
+import { endNodeCall, setNodeStatus } from './workflow/end-node';
 
 export type CallUpdate = PayloadOf<typeof CallSynthesized>;
 
@@ -90,6 +90,7 @@ async function applyResult(change: Change, open: OpenCall, call: Call, synthesis
   if (state.context.test && open.speaksOnApproval && call.status !== 'rejected')
     await speakDuring(change, (await readOrder(payloads, open)).order);
   const stored = payloads.inEvent(change.emit('call.finished', open.turnId, call), call);
+  if (turn?.run) payloads.forget(open.order, turn.calls[open.position]);
   if (turn) listCall(change, turn, open.position, call, stored);
   if (turn) noteResultInTurn(turn, open, call);
   trackUnknown(state, open.effectSignature, call);
@@ -104,7 +105,7 @@ async function applyResult(change: Change, open: OpenCall, call: Call, synthesis
   if (!ending) stopGenerations(change, ({ speech }) => speech?.callId === call.id);
   const note = (await captureVariables(change, synthesis)) ? '' : `\n\n${NOTES.variablesTooLarge}`;
   if (turn?.run && open.node)
-    return endNode(change, turn.run, open.node, { call, stored, synthesis, ending });
+    return endNodeCall(change, turn, turn.run, { ...open.node, open, call, stored, synthesis, ending });
 
   const result = stepResultOf(change, { call, synthesis, tool }, note);
   const stepCall = turn?.step?.find(({ callId }) => callId === call.id);

@@ -1,5 +1,6 @@
 import type { CallOrder, ConversationEvent, LiveEvent, Message, StoredEventName } from '#contracts';
 import type { Turn, UsageEntry } from '#contracts';
+import { storedFormat } from '#database';
 import type { JsonObject } from '#json';
 import { InsertBudget } from '#placeholders';
 import type { HistoryMessage, NewMessage } from '../messages/history-message';
@@ -8,8 +9,11 @@ import { EVENT_FORMAT, type Payloads, type RowRef } from './payloads';
 import type {
   Conversation,
   ConversationState,
+  EndedItem,
   Generation,
+  LoopKey,
   OpenCall,
+  Outcome,
   QueuedTurn,
   StoredCheckpoint,
 } from './state';
@@ -23,6 +27,7 @@ export type Effect =
   | { type: 'broadcast_events' }
   | { type: 'report_finished_turn'; turn: Turn; source: QueuedTurn; bytes: number }
   | { type: 'report_waiting_turn'; turnId: string }
+  | { type: 'wake_at'; time: string }
   | { type: 'notify_parent'; callId: string }
   | { type: 'notify_trial'; trialId: string };
 
@@ -56,6 +61,11 @@ export interface MessageRow {
   text: string;
 }
 
+export const OUTCOME_FORMAT = storedFormat<Outcome>();
+
+/** Gives the items of a loop that earlier changes have ended, in any order. */
+export type ReadEndedItems = (loop: LoopKey) => Promise<EndedItem[]>;
+
 /** One step of the machine: a conversation's next state, the rows to commit beside it, and what to do afterwards. */
 export class Change implements Conversation {
   readonly state: ConversationState;
@@ -66,6 +76,7 @@ export class Change implements Conversation {
   readonly events: ConversationEvent[] = [];
   readonly eventRows: { id: number; text: string; bytes: number }[] = [];
   readonly messages: MessageRow[] = [];
+  readonly items: (EndedItem & { text: string })[] = [];
   readonly turns = new Map<string, TurnWrite>();
   readonly receipts: Receipt[] = [];
   readonly usage: UsageEntry[] = [];
@@ -81,6 +92,7 @@ export class Change implements Conversation {
   constructor(
     { state, payloads }: Conversation,
     readonly now: Date,
+    private readonly readCommittedItems: ReadEndedItems,
   ) {
     this.state = state;
     this.payloads = payloads;
@@ -89,7 +101,7 @@ export class Change implements Conversation {
 
   /** Roughly what the commit writes beside the state. */
   get bytes(): number {
-    const rows = [...this.eventRows, ...this.messages, ...this.payloads.newRows()];
+    const rows = [...this.eventRows, ...this.messages, ...this.items, ...this.payloads.newRows()];
     return rows.reduce((sum, { text }) => sum + text.length, this.copiedHistory?.bytes ?? 0);
   }
 
@@ -114,6 +126,17 @@ export class Change implements Conversation {
   rewrite(position: number, message: HistoryMessage): void {
     this.writeMessage(position, message);
     this.state.historyEpoch++;
+  }
+
+  writeItem(item: EndedItem): void {
+    this.items.push({ ...item, text: OUTCOME_FORMAT.write(item.outcome) });
+  }
+
+  async endedItems(loop: LoopKey): Promise<EndedItem[]> {
+    const own = this.items.filter(
+      ({ turnId, position }) => turnId === loop.turnId && position === loop.position,
+    );
+    return [...(await this.readCommittedItems(loop)), ...own];
   }
 
   writeTurn(id: string, write: TurnWrite): void {

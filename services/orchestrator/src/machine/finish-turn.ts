@@ -38,6 +38,7 @@ export async function finishTurn(
   const checkpoint: StoredCheckpoint = forkPointOf(state);
   const { toolChoice, outputSchema } = source;
   if (toolChoice ?? outputSchema) checkpoint.options = { toolChoice, outputSchema };
+  if (source.run) checkpoint.run = { ...source.run, output: undefined };
   change.writeTurn(turn.id, { finished: { turn, eventId, checkpoint } });
   change.effects.push({ type: 'report_finished_turn', turn, source, bytes });
   notifySubscribers(change, turn);

@@ -116,6 +116,7 @@ class World {
     const change = new Change(
       { state: STATE_FORMAT.read(STATE_FORMAT.write(this.state), payloads), payloads },
       new Date(),
+      async () => [],
     );
     try {
       await advance(change, command);

@@ -1,4 +1,5 @@
 import type { Call, CallOrder, CallOrigin, EffectiveTool, VariableScope } from '#contracts';
+import { LIMITS } from '#contracts';
 import type { Json, JsonObject } from '#json';
 import { checkValueAsync } from '#schema';
 import { traceIdOf } from '#telemetry';
@@ -48,7 +49,7 @@ export async function callScopeOf(
 export async function orderCall(
   change: Change,
   turn: ActiveTurn,
-  { tool, scope, hiddenValues, ...wanted }: WantedCall,
+  { tool, scope, hiddenValues, isQuiet, ...wanted }: WantedCall,
 ): Promise<OpenCall> {
   const { state, payloads } = change;
   const { depth, traceparent } = turn;
@@ -82,8 +83,11 @@ export async function orderCall(
     revision: 0,
   };
   state.calls.push(open);
-  if (state.completionOrigin && tool && !order.refusal && hasEffect(tool))
-    (state.completionOrigin.effects ??= []).push({ call_id: order.id, tool: tool.name });
+  if (state.completionOrigin && tool && !order.refusal && hasEffect(tool)) {
+    const effects = (state.completionOrigin.effects ??= []);
+    // A loop would otherwise make the state grow with its list.
+    if (!turn.run || effects.length < LIMITS.openCalls) effects.push({ call_id: order.id, tool: tool.name });
+  }
   change.effects.push({
     type: 'send_call',
     order,
@@ -100,7 +104,7 @@ export async function orderCall(
     payloads.inEvent(change.emit('call.started', turn.id, call), call),
   );
 
-  if (!tool?.speech?.during || order.refusal || tool.mode === 'dry_run') return open;
+  if (!tool?.speech?.during || isQuiet || order.refusal || tool.mode === 'dry_run') return open;
   if (await expectsApproval(tool, order.arguments)) open.speaksOnApproval = true;
   else await speakDuring(change, order);
   return open;

@@ -14,9 +14,12 @@ export type PayloadKind =
   | 'client_calls'
   | 'client_tools'
   | 'conversation_tools'
+  | 'failure'
   | 'files'
   | 'found_tools'
   | 'json'
+  | 'list_chunks'
+  | 'list_entries'
   | 'message'
   | 'messages'
   | 'node_outcome'
@@ -73,6 +76,7 @@ export class Payloads {
   /** Committed values, least recently used first. */
   private cache = new Map<string, Held>();
   private readonly uncommitted = new Map<string, Uncommitted>();
+  private readonly unwanted = new Set<string>();
   private readonly byValue = new Map<unknown, NewPayload>();
 
   constructor(
@@ -147,6 +151,8 @@ export class Payloads {
     for (const [key, held] of this.uncommitted) {
       if (held.uses > 0) this.cache.set(key, { value: held.value, bytes: held.bytes });
     }
+    for (const key of this.unwanted) this.cache.delete(key);
+    this.unwanted.clear();
     this.uncommitted.clear();
     this.byValue.clear();
   }
@@ -154,6 +160,11 @@ export class Payloads {
   /** Takes over what was read for an older state of the same conversation. */
   reuseCacheOf(older: Payloads): void {
     this.cache = older.cache;
+  }
+
+  /** For values that will hardly be read again, and would fill the cache. */
+  forget(...refs: (Ref<unknown> | undefined)[]): void {
+    for (const ref of refs) if (ref && !('value' in ref)) this.unwanted.add(keyOf(ref));
   }
 
   keepOnly(...refs: (Ref<unknown> | undefined)[]): void {

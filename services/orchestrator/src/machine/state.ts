@@ -7,6 +7,7 @@ import type {
   Failure,
   FileSummary,
   HiddenValue,
+  ItemCounts,
 } from '#contracts';
 import type {
   NodeProgress,
@@ -64,6 +65,8 @@ export interface ConversationState extends ForkableState {
   /** The workflows and agents that it runs inside, outermost first. */
   nestedIn?: string[];
   openingTurnId?: string;
+  /** The name of the workflow whose run it holds. */
+  workflow?: string;
   greeting?: Ref<string>;
   createdAt: string;
   lastEventId: number;
@@ -140,9 +143,11 @@ export interface Checkpoint extends ForkableState {
 /** What a client asked of its turn's model. */
 export type TurnOptions = Pick<QueuedTurn, 'toolChoice' | 'outputSchema'>;
 
-/** A finished turn keeps its options beside its checkpoint, for recording. A fork does not take them over. */
+/** What a finished turn keeps beside its checkpoint. A fork does not take it over. */
 export interface StoredCheckpoint extends Checkpoint {
   options?: TurnOptions;
+  /** For listing its items, and for resuming it. */
+  run?: Run;
 }
 
 export interface Variables {
@@ -365,8 +370,11 @@ export interface WantedCall extends Pick<
   | 'timeless_arguments'
   | 'earlier_call_id'
   | 'defined_files'
+  | 'resumes'
 > {
   hiddenValues?: HiddenValue[];
+  /** Its tool's `speech.during` is not said. */
+  isQuiet?: boolean;
 }
 
 export interface OpenCall {
@@ -377,7 +385,7 @@ export interface OpenCall {
   orderBytes: number;
   /** In its turn's `calls`. */
   position: number;
-  /** The workflow node that made it, and which of that node's calls it is. */
+  /** The workflow node that made it. `index` is that of a loop's item, or else 0. */
   node?: { position: number; index: number };
   /** A digest of the tool's name and the arguments, by which a repeat is recognised. */
   signature?: string;
@@ -449,8 +457,15 @@ export interface Run {
   idSeed?: string;
   /** The nodes' outgoing Idempotency-Keys come from this. Default: the same as for their ids. */
   keySeed?: string;
+  resumeOf?: string;
+  isNodeTest?: boolean;
   /** By its placeholders, so far. */
   insertedBytes: number;
+  /** The same for its loops' items, which have a limit of their own. */
+  itemInsertedBytes?: number;
+  /** For each kind of outcome: how many calls of large loops its turn still lists. */
+  sampledCalls?: Record<string, number>;
+  omittedCalls?: number;
   /** Of its nodes, so far. */
   outputBytes: number;
   /** The first failure that the run cannot go on from. */
@@ -466,18 +481,79 @@ export interface RunPlan extends AgentSettings {
   tools: { name: string; tool: Ref<EffectiveTool> }[];
 }
 
+export type NodeStatus = NodeProgress['status'];
+
 export interface RunNode {
-  type: 'tool' | 'model' | 'agent';
-  status: NodeProgress['status'];
-  /** In the order in which they were made. Their ids are derived, and so need no room here. */
+  type: 'tool' | 'model' | 'agent' | 'wait';
+  status: NodeStatus;
+  /** Its one call, once that is ordered. A loop and a wait have none. */
   calls: NodeCall[];
+  /** Set once a loop has its list. */
+  loop?: Loop;
+  /** Set once a wait has its time. */
+  waitUntil?: string;
+  /** Why a loop or a wait did not succeed. */
+  error?: Ref<Failure>;
+  /** Its outcome is that of an earlier run. */
+  reused?: boolean;
+  /** The call of an earlier run that its own takes the place of. */
+  resumes?: string;
   /** The output to assume, in the test of another node. */
   assumedOutput?: Ref<Json>;
 }
 
 interface NodeCall {
+  /** Set where it is an earlier run's. Otherwise it is derived, and so needs no room here. */
+  id?: string;
   /** Set once the call has ended. */
   outcome?: Ref<Pick<Call, 'output' | 'error'>>;
   /** The output as a model may see it, where that differs. */
   visibleOutput?: Ref<Json>;
+}
+
+/** A node's way through its list. Its size does not depend on the list's: each item that has ended is a row. */
+export interface Loop {
+  list: Ref<ListChunk[]>;
+  /** The first item that has not been started or passed over. */
+  next: number;
+  counts: ItemCounts;
+  /** Those parts of the input and of other nodes' outputs that its placeholders name. Set when it starts. */
+  scope?: Ref<Restricted<JsonObject>>;
+  /** Its turn lists all of its calls. */
+  isListed?: boolean;
+  hasDryRun?: boolean;
+  /** Set once it has succeeded. */
+  output?: Ref<Json>;
+  visibleOutput?: Ref<Json>;
+}
+
+export interface ListChunk {
+  /** The index of its first item. */
+  start: number;
+  entries: Ref<ListEntry[]>;
+}
+
+export interface ListEntry extends Pick<RunNode, 'reused' | 'resumes'> {
+  item: Restricted;
+}
+
+/** How a node or an item has ended. */
+export interface Outcome {
+  status: NodeStatus;
+  callId?: string;
+  output: Restricted;
+  error?: Failure;
+  reused?: boolean;
+}
+
+/** Names a loop among those of its conversation. */
+export interface LoopKey {
+  turnId: string;
+  /** Of its node, in the plan. */
+  position: number;
+}
+
+export interface EndedItem extends LoopKey {
+  index: number;
+  outcome: Outcome;
 }

@@ -3,9 +3,8 @@ import { traceIdOf } from '#telemetry';
 import { startOf } from '../messages/message';
 import { bytesOf, jsonBytes, type Ref } from './payloads';
 import type { ActiveTurn, Checkpoint, Conversation, ConversationState, QueuedTurn } from './state';
-import { redactorOf } from './variables';
 import { isTurnWaiting } from './waiting';
-import { progressOf } from './workflow/run';
+import { progressOf } from './workflow/progress';
 
 export const NO_USAGE: TurnUsage = {
   model_calls: 0,
@@ -61,9 +60,7 @@ export async function turnView(
     model: turn.model,
     skipped_models: turn.skippedModels,
     usage: turn.usage ?? NO_USAGE,
-    workflow:
-      turn.run &&
-      (await progressOf(payloads, turn.id, turn.run, redactorOf(await payloads.read(state.variables)))),
+    workflow: turn.run && (await progressOf({ state, payloads }, turn.id, turn.run)),
     trace_id: traceIdOf(turn.traceparent),
     created_at: turn.createdAt,
   };

@@ -37,6 +37,20 @@ export function isTurnWaiting({ turn, calls }: ConversationState): boolean {
   return awaited.length > 0 && awaited.every((call) => call.wait && !call.withdrawn);
 }
 
+/** The first time at which a wait of the running turn ends. */
+export function wakeTimeOf({ turn }: ConversationState): string | undefined {
+  const times = turn?.run?.nodes.flatMap(
+    ({ status, waitUntil }) => (status === 'running' && waitUntil) || [],
+  );
+  return times?.sort()[0];
+}
+
+/** The same, where the turn waits for nothing else. */
+export function idleUntil(state: ConversationState): string | undefined {
+  const time = wakeTimeOf(state);
+  return time && !state.calls.some(({ node }) => node) ? time : undefined;
+}
+
 /** Nothing more happens in it until it is given a turn. */
 export function isIdle({ turn, queue, calls, generations }: ConversationState): boolean {
   return !turn && queue.length + calls.length + generations.length === 0;

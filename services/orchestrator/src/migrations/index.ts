@@ -1,3 +1,4 @@
+import { AddLoopsAndWaits1799600000000 } from './add-loops-and-waits';
 import { AddUsers1798900000000 } from './add-users';
 import { CreateConversations1798000000001 } from './create-conversations';
 import { CreateFiles1799000000000 } from './create-files';
@@ -20,4 +21,5 @@ export const migrations = [
   CreateInsights1799400000000,
   IndexTurns1799400000001,
   MarkTestFiles1799500000000,
+  AddLoopsAndWaits1799600000000,
 ];

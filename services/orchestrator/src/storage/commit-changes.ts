@@ -7,6 +7,7 @@ import { endingsOf } from '../insights/endings';
 import type { Change } from '../machine/change';
 import { handedOffFrom, hasOwnTools } from '../machine/opened-with';
 import type { ConversationState } from '../machine/state';
+import { wakeTimeOf } from '../machine/waiting';
 import { CHECKPOINT_FORMAT, RECEIPT_FORMAT } from './formats';
 import { TURN_FILTER_COLUMNS, turnFiltersOf } from './turn-filters';
 
@@ -70,6 +71,8 @@ const CONVERSATIONS = tableWrite(
     first_agent: 'text',
     has_own_tools: 'bool',
     suite_run_id: 'uuid',
+    workflow: 'text',
+    wake_at: 'timestamptz',
   },
   ({ change: { state, timestamp }, revision, stateText }, { sweepMs }) => [
     {
@@ -88,21 +91,24 @@ const CONVERSATIONS = tableWrite(
       first_agent: handedOffFrom(state),
       has_own_tools: hasOwnTools(state),
       suite_run_id: state.context.test?.run_id,
+      workflow: state.workflow,
+      wake_at: wakeTimeOf(state),
     },
   ],
   (given) => `
     INSERT INTO conversations AS old
       (id, tenant_id, revision, agent, deleted, sweep_at, sweep_ms, created_at, updated_at, state, kind, parent_id,
-        user_id, first_agent, has_own_tools, suite_run_id)
+        user_id, first_agent, has_own_tools, suite_run_id, workflow, wake_at)
     SELECT conversation_id, tenant_id, revision, agent, deleted, now() + sweep_ms * interval '1 ms', sweep_ms,
-      created_at, updated_at, state, kind, parent_id, user_id, first_agent, has_own_tools, suite_run_id
+      created_at, updated_at, state, kind, parent_id, user_id, first_agent, has_own_tools, suite_run_id, workflow, wake_at
     FROM ${given}
     WHERE revision = 1 OR (SELECT true FROM conversations unexpired WHERE unexpired.id = given.conversation_id)
     ORDER BY conversation_id
     ON CONFLICT (id) DO UPDATE SET revision = excluded.revision, agent = excluded.agent,
       deleted = excluded.deleted, sweep_ms = excluded.sweep_ms, updated_at = excluded.updated_at,
       state = excluded.state, user_id = excluded.user_id, first_agent = excluded.first_agent,
-      has_own_tools = excluded.has_own_tools,
+      has_own_tools = excluded.has_own_tools, wake_at = excluded.wake_at,
+      workflow = coalesce(excluded.workflow, old.workflow),
       sweep_at = CASE WHEN excluded.sweep_at IS NOT NULL THEN least(old.sweep_at, excluded.sweep_at) END
     WHERE old.revision = excluded.revision - 1 AND old.tenant_id = excluded.tenant_id
     RETURNING id`,
@@ -123,6 +129,20 @@ const OTHER_TABLES = [
     (given) => `
       INSERT INTO messages (conversation_id, position, message) SELECT * FROM ${given} WHERE ${IS_SAVED}
       ON CONFLICT (conversation_id, position) DO UPDATE SET message = excluded.message`,
+  ),
+  tableWrite(
+    { turn_id: 'uuid', node: 'int', index: 'int', status: 'text', text: 'text' },
+    ({ change }) =>
+      change.items.map(({ turnId, position, index, outcome, text }) => ({
+        turn_id: turnId,
+        node: position,
+        index,
+        status: outcome.status,
+        text,
+      })),
+    (given) => `
+      INSERT INTO loop_items (conversation_id, turn_id, node, index, status, outcome)
+      SELECT * FROM ${given} WHERE ${IS_SAVED}`,
   ),
   tableWrite(
     { source_id: 'uuid', count: 'int' },

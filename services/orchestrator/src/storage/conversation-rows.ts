@@ -23,6 +23,7 @@ export interface StoredConversation extends Conversation {
 export interface ListFilter extends Paging {
   agent?: string;
   user?: string;
+  workflow?: string;
   include_tests?: boolean;
   /** `LIKE` patterns. Leaves only the conversations that were opened with such an agent, and no tools of their own. */
   firstAgents?: string[];
@@ -75,16 +76,18 @@ export class ConversationRows {
   /** Newest first. `show` gives an item and its size, and the page ends early once it is full. */
   async list<Item>(
     tenantId: string,
-    { limit = DEFAULT_PAGE_SIZE, cursor, agent, user, include_tests, firstAgents }: ListFilter,
+    { limit = DEFAULT_PAGE_SIZE, cursor, agent, user, workflow, include_tests, firstAgents }: ListFilter,
     kind: ConversationState['kind'],
     show: (conversation: StoredConversation) => Promise<{ item: Item; bytes: number } | undefined>,
   ): Promise<PageOf<Item>> {
     const [createdMs, id] = cursor === undefined ? [] : decodeCursor(cursor, NewestFirstPosition);
+    // Spelt out only where given, so that a prepared plan can use their indexes.
+    const equal = Object.entries({ user_id: user, workflow }).filter(([, value]) => value !== undefined);
     const rows = await this.database.query<Row & { created_at: Date }>(
       `SELECT ${COLUMNS}, created_at FROM conversations
        WHERE tenant_id = $1 AND kind = $6 AND NOT deleted AND ($2::text IS NULL OR agent = $2)
          AND ($7::text[] IS NULL OR ${wasOpenedWith('$7')}) ${include_tests ? '' : 'AND suite_run_id IS NULL'}
-         AND (created_at, id) < ($3, $4) ${user === undefined ? '' : 'AND user_id = $8'}
+         AND (created_at, id) < ($3, $4) ${equal.map(([column], at) => `AND ${column} = $${8 + at}`).join(' ')}
        ORDER BY created_at DESC, id DESC LIMIT $5`,
       [
         tenantId,
@@ -94,7 +97,7 @@ export class ConversationRows {
         limit + 1,
         kind,
         firstAgents,
-        ...(user === undefined ? [] : [user]),
+        ...equal.map(([, value]) => value),
       ],
     );
     const data: Item[] = [];
@@ -134,6 +137,24 @@ export class ConversationRows {
        RETURNING id, tenant_id AS "tenantId"`,
       [limit],
     );
+  }
+
+  /** Takes conversations of which a wait has ended, and keeps them from other replicas until `retryAt`. */
+  claimWoken(now: Date, retryAt: Date, limit: number): Promise<ConversationKey[]> {
+    return this.database.query<ConversationKey>(
+      `UPDATE conversations SET wake_at = $2
+       WHERE id = ANY (ARRAY(
+         SELECT id FROM conversations WHERE wake_at <= $1 ORDER BY wake_at LIMIT $3 FOR UPDATE SKIP LOCKED))
+       RETURNING id, tenant_id AS "tenantId"`,
+      [now, retryAt, limit],
+    );
+  }
+
+  async nextWakeTime(): Promise<Date | undefined> {
+    const [row] = await this.database.query<{ wake_at: Date }>(
+      'SELECT wake_at FROM conversations WHERE wake_at IS NOT NULL ORDER BY wake_at LIMIT 1',
+    );
+    return row?.wake_at;
   }
 
   private async findRows(ids: string[], columns = COLUMNS): Promise<(Row | undefined)[]> {

@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import type { PageOf, Turn } from '#contracts';
+import { isLongWait, type PageOf, type Turn } from '#contracts';
 import { batched, Database, encodeCursor } from '#database';
 import { parseStoredJson } from '#json';
 import { jsonBytes } from '../machine/payloads';
-import type { Checkpoint, TurnOptions } from '../machine/state';
+import type { Checkpoint, Run, TurnOptions } from '../machine/state';
 import { findOpenTurn, turnView } from '../machine/turn-view';
+import { idleUntil } from '../machine/waiting';
 import { type ConversationKey, ConversationRows, unlessNotFound } from './conversation-rows';
 import { readEvent } from './event-rows';
 import { fitTurn } from './format-1/fit-turn';
@@ -21,6 +22,7 @@ export interface TurnRecord {
   /** Set once the turn has finished. */
   checkpoint?: Checkpoint;
   options?: TurnOptions;
+  run?: Run;
 }
 
 interface RecordRow {
@@ -88,8 +90,8 @@ export class TurnRows {
       eventsAfter: row.events_after,
     };
     if (!row.checkpoint) return record;
-    const { options, ...checkpoint } = CHECKPOINT_FORMAT.read(row.checkpoint);
-    return { ...record, checkpoint, options };
+    const { options, run, ...checkpoint } = CHECKPOINT_FORMAT.read(row.checkpoint);
+    return { ...record, checkpoint, options, run };
   }
 
   async find(tenantId: string, id: string): Promise<Turn | undefined> {
@@ -116,12 +118,13 @@ export class TurnRows {
     return { turns, taken };
   }
 
-  /** Whether the turn is queued or running. */
+  /** Whether the turn is queued or running, and not only waiting for a time that is far off. */
   async isBusy(tenantId: string, id: string): Promise<boolean> {
     const conversationId = await this.conversationOfOpenTurn(id);
     const stored = conversationId && (await this.conversationRows.find({ tenantId, id: conversationId }));
     const status = stored && findOpenTurn(stored.state, id)?.status;
-    return status === 'queued' || status === 'running';
+    if (!stored || (status !== 'queued' && status !== 'running')) return false;
+    return !isLongWait(idleUntil(stored.state), new Date());
   }
 
   async page(

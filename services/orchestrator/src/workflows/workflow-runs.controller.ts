@@ -3,6 +3,7 @@ import { MessagePattern, Payload } from '@nestjs/microservices';
 import { CancelWorkflowRun, CreateWorkflowRun, GetWorkflowRun, ListWorkflowRuns, notFound } from '#contracts';
 import {
   type Caller,
+  ListLoopItems,
   type PayloadOf,
   type ReplyOf,
   runOfTurn,
@@ -10,7 +11,8 @@ import {
   type Turn,
   type WorkflowRun,
 } from '#contracts';
-import { listFilterOf } from '../api/access';
+import { encodeCursor } from '#database';
+import { listFilterOf, mayOpen, requireAccess } from '../api/access';
 import { ClientFiles } from '../api/client-files';
 import { TurnCanceller } from '../api/turn-canceller';
 import { TurnReader } from '../api/turn-reader';
@@ -18,8 +20,11 @@ import { TurnStarter } from '../api/turn-starter';
 import { Setups } from '../definitions/setups';
 import { openRun } from '../machine/new-conversation';
 import { jsonBytes } from '../machine/payloads';
+import { redactorOf } from '../machine/variables';
 import { checkedInput, newRun, nodeTestRun } from '../machine/workflow/run';
 import { ConversationRows } from '../storage/conversation-rows';
+import { DEFAULT_PAGE_SIZE, numberIn } from '../storage/paging';
+import { RunRecords } from '../storage/run-records';
 import { TurnRows } from '../storage/turn-rows';
 
 @Controller()
@@ -30,6 +35,7 @@ export class WorkflowRunsController {
     private readonly canceller: TurnCanceller,
     private readonly rows: ConversationRows,
     private readonly turns: TurnRows,
+    private readonly records: RunRecords,
     private readonly setups: Setups,
     private readonly files: ClientFiles,
   ) {}
@@ -86,6 +92,32 @@ export class WorkflowRunsController {
     );
     const turns = await this.reader.withCurrentCalls(caller.tenant_id, page.data);
     return { body: { ...page, data: turns.map(requireRun) } };
+  }
+
+  @MessagePattern(ListLoopItems.subject)
+  async listItems(
+    @Payload() { caller, params, query }: PayloadOf<typeof ListLoopItems>,
+  ): Promise<ReplyOf<typeof ListLoopItems>> {
+    const { limit = DEFAULT_PAGE_SIZE, cursor, status } = query;
+    const record = await this.records.find(caller.tenant_id, params.id);
+    if (!record || !mayOpen(caller, record.conversationId)) throw notFound('workflow run', params.id);
+    requireAccess(caller, record.state);
+    const { items, next } = await this.records.items(record, params.node, {
+      from: numberIn(cursor),
+      limit,
+      status,
+    });
+    const redact = redactorOf(record.variables, record.plan.agentVariables);
+    const data = items.map(({ index, item, status, output, callId, error, reused }) => ({
+      index,
+      item: redact.json(item.full),
+      status,
+      output: output.full,
+      call_id: callId,
+      error,
+      reused,
+    }));
+    return { body: { data, next_cursor: next === undefined ? null : encodeCursor(next) } };
   }
 
   @MessagePattern(CancelWorkflowRun.subject)

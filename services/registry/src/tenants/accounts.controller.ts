@@ -1,6 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern, Payload } from '@nestjs/microservices';
 import { type BillingAccount, ListBillingAccounts, type PayloadOf, type ReplyOf } from '#contracts';
+import { notFound, ResolveTenantContext, type WorkContext } from '#contracts';
 import { Database } from '#database';
 import { TENANT_CONTEXT_COLUMNS, tenantContextOf, type TenantContextRow } from '../plans/tenant-context';
 import type { TenantRow } from '../storage/entities';
@@ -29,6 +30,19 @@ export class AccountsController {
       [after ?? null],
     );
     return { accounts: rows.map(accountOf), next_after: rows[PAGE_SIZE - 1]?.id };
+  }
+
+  @MessagePattern(ResolveTenantContext.subject)
+  async resolveContext(
+    @Payload() { tenant_id }: PayloadOf<typeof ResolveTenantContext>,
+  ): Promise<WorkContext> {
+    const [row] = await this.database.query<TenantContextRow>(
+      `SELECT ${TENANT_CONTEXT_COLUMNS} FROM tenants t JOIN plans p ON p.name = t.plan
+       WHERE id = $1 AND deleted_at IS NULL`,
+      [tenant_id],
+    );
+    if (!row) throw notFound('tenant', tenant_id);
+    return tenantContextOf(tenant_id, row);
   }
 }
 

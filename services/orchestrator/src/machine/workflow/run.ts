@@ -1,11 +1,11 @@
-import { derivedId, type Failure, hasCallEnded, LIMITS, type NodeProgress, ToolbusError } from '#contracts';
-import type { WorkflowProgress, WorkflowSetup } from '#contracts';
-import { type Json, type JsonObject, objectOf, ownValue } from '#json';
-import { needsOf, type Redactor } from '#placeholders';
+import { derivedId, type Failure, hasCallEnded, LIMITS, ToolbusError } from '#contracts';
+import type { WorkflowSetup } from '#contracts';
+import { type JsonObject, ownValue } from '#json';
+import { needsOf } from '#placeholders';
 import { checkArgumentCount, checkValueAsync, describeProblems, dropOptionalNullsAsync } from '#schema';
 import type { Restricted } from '#visibility';
 import { NESTED_INLINE_BYTES, type Payloads } from '../payloads';
-import type { AgentSettings, Run, RunNode } from '../state';
+import type { ActiveTurn, AgentSettings, Run, RunNode } from '../state';
 import { nodeTypeOf } from './node-types';
 
 export async function checkedInput(
@@ -62,7 +62,7 @@ export function nodeTestRun(
     const assumedOutput = payloads.store('json', ownValue(outputs, node.id) ?? null);
     Object.assign(run.nodes[position] as RunNode, { status: 'succeeded', assumedOutput });
   });
-  return run;
+  return { ...run, isNodeTest: true };
 }
 
 export function nestingRefusal(above: string[] = [], name: string): Failure | undefined {
@@ -80,48 +80,20 @@ export function nodeCallId(seed: string, nodeId: string, index: number): string 
   return index === 0 ? derivedId(seed, 'node', nodeId) : derivedId(seed, 'node', nodeId, index);
 }
 
-export async function readNodeOutput(
-  payloads: Payloads,
-  { calls: [call], assumedOutput }: RunNode,
-): Promise<Restricted> {
-  if (assumedOutput) return { full: await payloads.read(assumedOutput) };
-  return {
-    full: call?.outcome ? (await payloads.read(call.outcome)).output : null,
-    visible: call?.visibleOutput && (await payloads.read(call.visibleOutput)),
-  };
+export function hasStopped(turn: ActiveTurn, run: Run): boolean {
+  return run.failure !== undefined || turn.stopping !== undefined;
 }
 
-/** A run as the API shows it. */
-export async function progressOf(
+export async function readNodeOutput(
   payloads: Payloads,
-  turnId: string,
-  run: Run,
-  redact: Redactor,
-): Promise<WorkflowProgress> {
-  const { workflow, nodes } = await payloads.read(run.plan);
-  const shown = await Promise.all(
-    nodes.map(async ({ definition: { id } }, position): Promise<[string, Json]> => {
-      const {
-        status,
-        calls: [call],
-        assumedOutput,
-      } = run.nodes[position] as RunNode;
-      const outcome = call?.outcome && (await payloads.read(call.outcome));
-      const output = assumedOutput ? await payloads.read(assumedOutput) : (outcome?.output ?? null);
-      const progress: NodeProgress = {
-        status,
-        output,
-        call_id: call && nodeCallId(run.idSeed ?? turnId, id, 0),
-        error: outcome?.error,
-      };
-      return [id, progress as Json];
-    }),
-  );
+  { calls: [call], assumedOutput, loop }: RunNode,
+  isVisibleWanted = true,
+): Promise<Restricted> {
+  const whole = assumedOutput ?? loop?.output;
+  const visible = isVisibleWanted ? (loop ?? call)?.visibleOutput : undefined;
+  const outcome = call?.outcome && (await payloads.read(call.outcome));
   return {
-    name: workflow.name,
-    version: workflow.version,
-    input: redact.json((await payloads.read(run.input)).full) as JsonObject,
-    output: run.output ? await payloads.read(run.output) : null,
-    nodes: objectOf(shown) as WorkflowProgress['nodes'],
+    full: whole ? await payloads.read(whole) : (outcome?.output ?? null),
+    visible: visible && (await payloads.read(visible)),
   };
 }

@@ -10,7 +10,7 @@ export const INSERTS_TOO_LARGE: Failure = {
 };
 
 /** Counts what a template will insert against the run's limit. Gives false, and counts nothing, if it does not fit. */
-export function reserveInserts(run: Run, template: Json, scope: JsonObject): boolean {
+export function reserveInserts(run: Pick<Run, 'insertedBytes'>, template: Json, scope: JsonObject): boolean {
   const sizes = new Map<string, number>();
   let total = run.insertedBytes;
   const count = (path: string): undefined => {

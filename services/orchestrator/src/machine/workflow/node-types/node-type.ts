@@ -7,14 +7,15 @@ import type { Run, RunPlan, WantedCall } from '../../state';
 /** What a node that is about to run can read. */
 interface NodeContext {
   node: WorkflowNode;
-  run: Run;
+  /** Counts what its placeholders insert. */
+  budget: Pick<Run, 'insertedBytes'>;
   plan: RunPlan;
   payloads: Payloads;
   /** For its placeholders. */
   scope: Restricted<JsonObject>;
 }
 
-/** Every type of node does its work as a call, and so has the same retries, events and recovery. */
+/** Every type of node but a wait does its work as a call, and so has the same retries, events and recovery. */
 export interface NodeType {
   /** The tool to call. A node that is refused has one too. */
   toolOf(context: NodeContext): Promise<Pick<WantedCall, 'tool_name' | 'tool'>>;

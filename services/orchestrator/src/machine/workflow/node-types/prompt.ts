@@ -17,9 +17,9 @@ export const promptNode: NodeType = {
     return { tool_name: id, tool };
   },
 
-  argumentsOf({ node: { prompt = '' }, run, scope }) {
+  argumentsOf({ node: { prompt = '' }, budget, scope }) {
     const visible = visibleToModel(scope);
-    if (!reserveInserts(run, prompt, visible)) return refused(INSERTS_TOO_LARGE);
+    if (!reserveInserts(budget, prompt, visible)) return refused(INSERTS_TOO_LARGE);
     return { arguments: { prompt: fillText(prompt, visible) } };
   },
 };

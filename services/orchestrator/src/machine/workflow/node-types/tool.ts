@@ -12,8 +12,8 @@ export const toolNode: NodeType = {
     return { tool_name: node.tool ?? node.id, tool: found && (await payloads.read(found.tool)) };
   },
 
-  argumentsOf({ node: { arguments: template = {} }, run, plan, scope }, tool) {
-    if (!reserveInserts(run, template, scope.full)) return refused(INSERTS_TOO_LARGE);
+  argumentsOf({ node: { arguments: template = {} }, budget, plan, scope }, tool) {
+    if (!reserveInserts(budget, template, scope.full)) return refused(INSERTS_TOO_LARGE);
     const hidden = hiddenValuesIn(template, scope);
     try {
       return {
