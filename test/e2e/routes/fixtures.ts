@@ -29,7 +29,12 @@ const DEFINITIONS = {
   tools: mock,
   models: { provider: 'scripted', model: 's', options: { replies } },
   agents: { model: 'mine', tools: ['mine'] },
-  workflows: { nodes: [{ id: 'a', tool: 'mine' }] },
+  workflows: {
+    nodes: [
+      { id: 'a', tool: 'mine' },
+      { id: 'each', tool: 'mine', for_each: '{vars.list}', on_error: 'continue' },
+    ],
+  },
   phone_lines: { agent: 'mine', auth_token: 'token' },
   schedules: { cron: '0 2 * * *', tool: 'mine', paused: true },
   suites: {
@@ -269,6 +274,7 @@ export function fixturesFor({
     'workflow_runs.create': naming({ workflow: 'mine' }),
     'workflow_runs.list': list,
     'workflow_runs.get': byId(ids.run),
+    'workflow_runs.list_items': { stranger: 404, params: { id: ids.run, node: 'each' }, nameless: true },
     'workflow_runs.cancel': byId(ids.run),
     'workflows.test_node': byName('mine'),
 

@@ -26,7 +26,7 @@ test('on two replicas that are both killed, a loop sends each item once and each
   );
   await Promise.all([0, 1].map((replica) => t.toolbus.kill('orchestrator', replica)));
   midway.open();
-  await Promise.all([0, 1].map((replica) => t.toolbus.restart('orchestrator', replica)));
+  await Promise.all([0, 1].map((replica) => t.toolbus.start('orchestrator', replica)));
 
   expect((await t.ended(loop)).output).toEqual(range(60).map((n) => ({ n })));
   for (const run of sleepers) expect((await t.ended(run)).status).toBe('succeeded');

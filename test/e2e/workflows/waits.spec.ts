@@ -99,7 +99,7 @@ test("after a wait, the tenant's limits are those of now", async () => {
   await held.reached;
   await t.toolbus.operator.send('PATCH', `/v1/tenants/${t.api.id}`, { limits: { tool_calls_per_month: 0 } });
   held.open();
-  expect((await t.ended(run)).nodes.send.error.code).toBe('quota_exceeded');
+  expect((await t.ended(run)).nodes.send.error.code).toBe('budget_exceeded');
   expect(endpoint.requests).toEqual([]);
 });
 

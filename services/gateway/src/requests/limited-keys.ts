@@ -44,6 +44,7 @@ import {
   ListConnections,
   ListConversations,
   ListFiles,
+  ListLoopItems,
   ListMessages,
   ListTurns,
   ListVisibleAgents,
@@ -109,6 +110,7 @@ const OPENINGS: Opening[] = [
     operations: [CreateWorkflowRun, TestWorkflowNode, GetWorkflowRun, ListWorkflowRuns, CancelWorkflowRun],
     needs: 'no lists',
   },
+  { operations: [ListLoopItems], needs: 'no lists' },
   { operations: [...readsByName(WorkflowOperations), WorkflowOperations.list], needs: 'no lists' },
   // Without "define", a worker runs only a conversation's own tools.
   { operations: [TakeWorkerCalls, SubmitCallResult], needs: 'no lists' },

@@ -66,6 +66,7 @@ export async function progressOf(
     nodes: objectOf(shown) as WorkflowProgress['nodes'],
     wait_until: state.turn?.run === run ? idleUntil(state) : undefined,
     resume_of: run.resumeOf,
+    schedule: state.context.schedule,
     calls_omitted: run.omittedCalls,
   };
 }
