@@ -6,7 +6,6 @@ import { ButtonLink, Empty, PagedTable } from '../../kit';
 import { CALL_COLUMNS, CALL_ROWS } from './call-columns';
 import { NameFilter } from './name-filter';
 import { useFilters } from './use-filters';
-import { LIST_REFRESH_MS } from './use-inbox';
 import { WorkFilterBar } from './work-filter-bar';
 import { CALL_FILTERS, groupFilters } from './work-filters';
 
@@ -20,7 +19,7 @@ const FAILURE_COLUMNS = (['tool', 'status', 'arguments', 'error', 'started'] as 
 export function CallList(): ReactNode {
   const filters = useFilters(...CALL_FILTERS);
   const { values, isFiltered, setAll } = filters;
-  const calls = usePages<Call>('/v1/calls', { query: values, refetchInterval: LIST_REFRESH_MS });
+  const calls = usePages<Call>('/v1/calls', { query: values });
   const showsFailures =
     values.error_code || values.refused_parameter || isUnsuccessful(values.status as CallStatus);
   const empty = isFiltered ? (

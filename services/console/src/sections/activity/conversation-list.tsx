@@ -10,7 +10,6 @@ import { shortId } from './calls/summaries';
 import { NameFilter } from './name-filter';
 import { TestsFilter } from './tests-filter';
 import { useFilters } from './use-filters';
-import { LIST_REFRESH_MS } from './use-inbox';
 import { UserFilter } from './user-filter';
 
 export const CONVERSATION_COLUMNS: Column<Conversation>[] = [
@@ -46,10 +45,7 @@ export const CONVERSATION_ROWS = {
 
 export function ConversationList(): ReactNode {
   const { values, isFiltered, set, clear } = useFilters('agent', 'user', 'include_tests');
-  const list = usePages<Conversation>('/v1/conversations', {
-    query: values,
-    refetchInterval: LIST_REFRESH_MS,
-  });
+  const list = usePages<Conversation>('/v1/conversations', { query: values });
   const empty = isFiltered ? (
     <Empty icon={SearchX} title="No conversation matches these filters" />
   ) : (

@@ -9,7 +9,6 @@ import { durationOf, shortId } from './calls/summaries';
 import { NameFilter } from './name-filter';
 import { RunBadges } from './run-badges';
 import { useFilters } from './use-filters';
-import { LIST_REFRESH_MS } from './use-inbox';
 import { UserFilter } from './user-filter';
 
 export const RUN_COLUMNS: Column<WorkflowRun>[] = [
@@ -33,10 +32,7 @@ export const RUN_ROWS = {
 
 export function RunList(): ReactNode {
   const { values, isFiltered, set, clear } = useFilters('workflow', 'user');
-  const runs = usePages<WorkflowRun>('/v1/workflow-runs', {
-    query: values,
-    refetchInterval: LIST_REFRESH_MS,
-  });
+  const runs = usePages<WorkflowRun>('/v1/workflow-runs', { query: values });
   const empty = isFiltered ? (
     <Empty icon={SearchX} title="No run matches these filters" />
   ) : (

@@ -8,7 +8,6 @@ import { USER_COLUMN } from '../users/user-link';
 import styles from './activity.module.css';
 import { durationOf } from './calls/summaries';
 import { useFilters } from './use-filters';
-import { LIST_REFRESH_MS } from './use-inbox';
 import { WorkFilterBar } from './work-filter-bar';
 import { WORK_FILTERS } from './work-filters';
 
@@ -49,7 +48,7 @@ const COLUMNS: Column<Turn>[] = [
 
 export function TurnList(): ReactNode {
   const filters = useFilters(...WORK_FILTERS);
-  const turns = usePages<Turn>('/v1/turns', { query: filters.values, refetchInterval: LIST_REFRESH_MS });
+  const turns = usePages<Turn>('/v1/turns', { query: filters.values });
   const empty = filters.isFiltered ? (
     <Empty icon={SearchX} title="No turn matches these filters">
       {filters.values.ended && 'Insights also count turns that have since been deleted.'}

@@ -34,7 +34,6 @@ export function useReport({
     getNextPageParam: (page) => page.next_cursor,
     select: joined,
     placeholderData: keepPreviousData,
-    refetchInterval: 30_000,
   });
 }
 

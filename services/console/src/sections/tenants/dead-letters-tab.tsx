@@ -4,10 +4,8 @@ import type { DeadLetter } from '#contracts';
 import { api, path, useAction, usePages } from '../../api';
 import { Button, type Column, ConfirmDialog, CopyButton, Empty, PagedTable, RelativeTime } from '../../kit';
 
-const REFRESH_MS = 10_000;
-
 export function DeadLettersTab(): ReactNode {
-  const letters = usePages<DeadLetter>('/v1/dead-letters', { refetchInterval: REFRESH_MS });
+  const letters = usePages<DeadLetter>('/v1/dead-letters');
   const [discarded, setDiscarded] = useState<DeadLetter>();
   const resend = useAction((id: number) => api.post(path`/v1/dead-letters/${id}/resend`), {
     done: 'Sent again',

@@ -4,16 +4,11 @@ import type { Tenant } from '#contracts';
 import { hasCode, path, useAll, useGet } from '../../api';
 import { Badge } from '../../kit';
 
-export const ERASURE_WATCH_MS = 2000;
-
 /** Once a tenant's data is erased, only the list of deleted ones has it. */
 export function useTenant(
   id: string,
 ): Pick<UseQueryResult<Tenant>, 'data' | 'error'> & { refetch: () => unknown } {
-  const current = useGet<Tenant>(path`/v1/tenants/${id}`, {
-    refetchInterval: ({ state }) =>
-      state.data?.erasing && !hasCode(state.error, 'not_found') ? ERASURE_WATCH_MS : false,
-  });
+  const current = useGet<Tenant>(path`/v1/tenants/${id}`);
   const isGone = hasCode(current.error, 'not_found');
   const deleted = useAll<Tenant>('/v1/tenants', { query: { deleted: true }, enabled: isGone });
   if (!isGone) return current;

@@ -5,7 +5,7 @@ import type { Plan, Tenant } from '#contracts';
 import { path, useAll } from '../../api';
 import { Button, type Column, Empty, Loaded, RelativeTime, Segmented, Table, TextField } from '../../kit';
 import { limitColumns, limitsOf } from './limits';
-import { ERASURE_WATCH_MS, TenantBadge } from './tenant-state';
+import { TenantBadge } from './tenant-state';
 import { TenantDialog } from './tenant-dialog';
 
 const PAGE_ROWS = 100;
@@ -17,10 +17,7 @@ const VIEWS = [
 export function TenantsTab(): ReactNode {
   const [search, setSearch] = useSearchParams();
   const deleted = search.has('deleted');
-  const tenants = useAll<Tenant>('/v1/tenants', {
-    query: { deleted: deleted || undefined },
-    refetchInterval: ({ state }) => (state.data?.some(({ erasing }) => erasing) ? ERASURE_WATCH_MS : false),
-  });
+  const tenants = useAll<Tenant>('/v1/tenants', { query: { deleted: deleted || undefined } });
   const views = (
     <Segmented
       label="Which tenants"

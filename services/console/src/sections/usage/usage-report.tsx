@@ -10,7 +10,6 @@ import { formatMonth, monthsSince } from './months';
 import { Ranking } from './ranking';
 import { StatementView } from './statement-view';
 
-const REFRESH_MS = 30_000;
 const VIEWS = [
   ...MEASURES.map(({ id, label }) => ({ value: id, label })),
   { value: 'statement', label: 'Statement' },
@@ -33,13 +32,9 @@ export function UsageReport({ root, since, limits }: UsageReportProps): ReactNod
   const view = (VIEWS.find(({ value }) => value === search.get('view')) ?? VIEWS[0]!).value;
   const measure = MEASURES.find(({ id }) => id === view);
   const isOpen = month === months[0];
-  const refetchInterval = isOpen && REFRESH_MS;
   const statementPath = `${root}/statements/${month}`;
-  const statement = useGet<Statement>(statementPath, { refetchInterval });
-  const days = useAll<UsageGroup>(`${root}/usage/breakdown`, {
-    query: { month, group_by: 'day' },
-    refetchInterval,
-  });
+  const statement = useGet<Statement>(statementPath);
+  const days = useAll<UsageGroup>(`${root}/usage/breakdown`, { query: { month, group_by: 'day' } });
   const fileName = `statement-${month}-${statement.data?.tenant_id}`;
   // Today's limits say nothing about an earlier month.
   const applying = isOpen ? limits : undefined;

@@ -5,7 +5,6 @@ import { api, path, useAction, useAll, useCan, useReach } from '../../api';
 import { named, namesOf } from '../../definitions/library';
 import { Button, ButtonLink, type Column, ConfirmDialog, Empty, ErrorNotice, Loaded, Menu } from '../../kit';
 import { RelativeTime, StatusBadge, Table } from '../../kit';
-import { LIST_REFRESH_MS } from '../activity/use-inbox';
 import { isPerUser } from '../connectors/services';
 import { type ConnectionLink, LinkDialog, TokenDialog } from './connection-dialogs';
 
@@ -41,9 +40,7 @@ const COLUMNS: Column<Row>[] = [
 
 export function ConnectionsTab({ user }: { user: string }): ReactNode {
   const addressOf = (name: string): string => path`/v1/users/${user}/connections/${name}`;
-  const connections = useAll<Connection>(path`/v1/users/${user}/connections`, {
-    refetchInterval: LIST_REFRESH_MS,
-  });
+  const connections = useAll<Connection>(path`/v1/users/${user}/connections`);
   const { wholeTenant } = useReach();
   const connectors = useAll<Connector>('/v1/connectors', { enabled: wholeTenant });
   const canRun = useCan('run');

@@ -4,8 +4,6 @@ import type { User } from '#contracts';
 import { api, useGet } from '../../api';
 import { ConfirmDialog, Notice } from '../../kit';
 
-const WATCH_MS = 1000;
-
 /** `erased` only once the server has said so. */
 type Erasure = 'erasing' | 'erased' | undefined;
 
@@ -18,9 +16,7 @@ interface FollowedUser {
 /** Reads a user, and follows their erasure to its end, whoever began it. */
 export function useUser(address: string | undefined): FollowedUser {
   const client = useQueryClient();
-  const user = useGet<User>(address, {
-    refetchInterval: ({ state }) => (state.data?.erasing ? WATCH_MS : false),
-  });
+  const user = useGet<User>(address);
   const isErasing = Boolean(user.data?.erasing);
   const [hasBegun, setBegun] = useState(false);
   if (isErasing && !hasBegun) setBegun(true);

@@ -7,7 +7,6 @@ import { CALL_LIST_COLUMNS } from '../activity/call-list';
 import { CONVERSATION_COLUMNS, CONVERSATION_ROWS } from '../activity/conversation-list';
 import { FileTable } from '../activity/file-table';
 import { RUN_COLUMNS, RUN_ROWS } from '../activity/run-list';
-import { LIST_REFRESH_MS } from '../activity/use-inbox';
 import { AuditTable } from '../audit/audit-table';
 import { USER_COLUMN } from './user-link';
 
@@ -56,7 +55,7 @@ interface WorkListProps<Row> {
 function WorkList<Row>({ address, user, columns, ...table }: WorkListProps<Row>): ReactNode {
   return (
     <PagedTable
-      list={usePages<Row>(address, { query: { user }, refetchInterval: LIST_REFRESH_MS })}
+      list={usePages<Row>(address, { query: { user } })}
       columns={columns.filter(({ header }) => header !== USER_COLUMN.header)}
       empty={<Empty title={`This user has no ${table.label.toLowerCase()}`} />}
       {...table}

@@ -39,11 +39,16 @@ export function CallActions({ call, size, confirmsApproval }: ActionProps): Reac
       </>
     );
   }
-  if (!isUnsuccessful(status)) return null;
+  if (!isUnsuccessful(status) && !(status === 'cancelled' && call.took_effect)) return null;
   // A repeat that is unknown can be all that is left of its first call, and so the only way to free the key.
   const canResolve = canApprove && !resolution && (status === 'unknown' || !(retried_as ?? repeat_of));
   const canRetry =
-    canRun && tool_version !== null && !retried_as && !repeat_of && resolution?.outcome !== 'succeeded';
+    canRun &&
+    status !== 'cancelled' &&
+    tool_version !== null &&
+    !retried_as &&
+    !repeat_of &&
+    resolution?.outcome !== 'succeeded';
   return (
     <>
       {canResolve && (

@@ -1,11 +1,9 @@
 import type { ReactNode } from 'react';
 import { type Conversation, hasTurnEnded, type Turn } from '#contracts';
-import { api, path, useAction, useGet } from '../../../api';
+import { api, path, useAction, useGet, withLabels } from '../../../api';
 import { Button, CodeBlock, Dialog, ErrorNotice, Facts, FormText, Notice, TraceLink } from '../../../kit';
 import { formatCount, formatDuration, formatMoney, useForm } from '../../../kit';
 import { TurnWarnings } from '../../activity/history/turn-outcome';
-
-const POLL_MS = 1000;
 
 export function TryModelDialog({ name, onClose }: { name: string; onClose: () => void }): ReactNode {
   const ask = useAction(
@@ -19,10 +17,6 @@ export function TryModelDialog({ name, onClose }: { name: string; onClose: () =>
   // A slow model outlasts the request that waits for it.
   const later = useGet<Turn>(
     ask.data && !hasTurnEnded(ask.data.status) ? path`/v1/turns/${ask.data.id}` : undefined,
-    {
-      refetchInterval: ({ state }) =>
-        state.error || (state.data && hasTurnEnded(state.data.status)) ? false : POLL_MS,
-    },
   );
   const turn = later.data ?? ask.data;
   const hasEnded = turn !== undefined && hasTurnEnded(turn.status);
@@ -52,7 +46,7 @@ export function TryModelDialog({ name, onClose }: { name: string; onClose: () =>
 
 function Outcome({ turn }: { turn: Turn }): ReactNode {
   if (turn.status !== 'completed')
-    return <Notice tone="danger">{turn.error?.message ?? 'The request was cancelled.'}</Notice>;
+    return <Notice tone="danger">{withLabels(turn.error?.message ?? 'The request was cancelled.')}</Notice>;
   const { input_tokens, output_tokens, model_cost_micros } = turn.usage;
   return (
     <>

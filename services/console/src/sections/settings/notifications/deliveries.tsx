@@ -6,8 +6,6 @@ import { Button, type Column, Dialog, Empty, Facts, JsonView, Loaded, PagedTable
 import { RelativeTime, SelectField, sentenceOf, StatusBadge, Table, type Tone } from '../../../kit';
 import { EVENT_OPTIONS } from './events';
 
-const LIST_REFRESH_MS = 10_000;
-const PENDING_REFRESH_MS = 2000;
 const TONES: Record<Notification['status'], Tone> = {
   pending: 'warning',
   delivered: 'success',
@@ -29,7 +27,7 @@ export function Deliveries({ subscriptions }: { subscriptions: readonly Subscrip
     ...filters,
     subscription_id: webhookOf(filters.subscription_id) ? filters.subscription_id : '',
   };
-  const list = usePages<Notification>('/v1/notifications', { query, refetchInterval: LIST_REFRESH_MS });
+  const list = usePages<Notification>('/v1/notifications', { query });
 
   const filter = (
     name: keyof typeof filters,
@@ -118,9 +116,7 @@ interface DeliveryProps {
 }
 
 function DeliveryDialog({ id, subscriptions, onClose }: DeliveryProps): ReactNode {
-  const delivery = useGet<Notification>(path`/v1/notifications/${id}`, {
-    refetchInterval: ({ state }) => state.data?.status === 'pending' && PENDING_REFRESH_MS,
-  });
+  const delivery = useGet<Notification>(path`/v1/notifications/${id}`);
   const resend = useAction(() => api.post(path`/v1/notifications/${id}/resend`), {
     refresh: ['/v1/notifications'],
   });

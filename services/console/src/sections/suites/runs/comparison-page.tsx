@@ -13,7 +13,6 @@ import styles from '../suites.module.css';
 import { CaseFindings } from './case-findings';
 import { type Change, compareCases } from './comparison';
 import { OutcomeList } from './outcome-list';
-import { pollWhileOpen } from './polling';
 import { RunFacts } from './run-facts';
 import { passRateOf, subjectOf, tallyOf } from './run-texts';
 
@@ -36,7 +35,6 @@ export function ComparisonPage(): ReactNode {
       const read = (id: string): Promise<SuiteRun> => api.get(path`/v1/suite-runs/${id}`, { signal });
       return Promise.all([read(before), read(after)]);
     },
-    refetchInterval: ({ state }) => pollWhileOpen(state.data),
   });
   return (
     <Page title="Two runs compared" parent={sectionOf('suite')}>

@@ -11,16 +11,13 @@ import { caseLink, comparisonLink } from '../links';
 import styles from '../suites.module.css';
 import { CaseFindings } from './case-findings';
 import { OutcomeList } from './outcome-list';
-import { pollWhileOpen } from './polling';
 import { RunDialog, useCanRunSuites } from './run-dialog';
 import { RunFacts } from './run-facts';
 import { passRateOf, tallyOf } from './run-texts';
 
 export function RunPage(): ReactNode {
   const id = useParams().id!;
-  const query = useGet<SuiteRun>(path`/v1/suite-runs/${id}`, {
-    refetchInterval: ({ state }) => pollWhileOpen([state.data]),
-  });
+  const query = useGet<SuiteRun>(path`/v1/suite-runs/${id}`);
   const run = query.data;
   const parent = run?.suite_version
     ? { to: `${pageOf('suite', run.suite)}?tab=runs`, label: 'Runs' }

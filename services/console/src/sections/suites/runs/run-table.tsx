@@ -5,15 +5,11 @@ import { usePages } from '../../../api';
 import { ButtonLink, type Column, Empty, PagedTable, RelativeTime, StatusBadge } from '../../../kit';
 import { shortId } from '../../activity/calls/summaries';
 import { comparisonLink, runLink } from '../links';
-import { pollWhileOpen } from './polling';
 import { subjectOf, tallyOf } from './run-texts';
 
 /** The runs of one suite, or of all. */
 export function RunTable({ suite }: { suite?: string }): ReactNode {
-  const runs = usePages<SuiteRunSummary>('/v1/suite-runs', {
-    query: { suite },
-    refetchInterval: pollWhileOpen,
-  });
+  const runs = usePages<SuiteRunSummary>('/v1/suite-runs', { query: { suite } });
   const { rows = [] } = runs;
 
   function compareButton(run: SuiteRunSummary): ReactNode {
