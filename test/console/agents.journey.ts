@@ -75,6 +75,7 @@ test('a new agent gets its tools by @ and from the list, with settings for each'
   });
 
   await button(page, 'Update all').click();
+  await visit.wasTold('Updated 1 pin');
   await button(page, 'Remove all').click();
   await visit.sees('No tools yet');
   await button(page, 'Undo').click();

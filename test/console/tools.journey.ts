@@ -372,16 +372,6 @@ test('the catalogue installs a plugin, and imports are previewed, saved and refr
   await fill('Number', '+15550199');
   await press('Install');
   await named('link', 'transfer_call').waitFor();
-  await press('Reinstall Call control');
-  await fill('Number', '+15550100');
-  visit.allowErrors(409);
-  await press('Install');
-  await named('button', 'Replace').waitFor();
-  await visit.sees('Choose Replace, or give its tools a prefix.');
-  await visit.inspect('tool-install');
-  await press('Replace');
-  await page.getByRole('dialog').waitFor({ state: 'detached' });
-  expect((await tenant.get('/v1/tools/transfer_call')).target.config).toEqual({ number: '+15550100' });
   await visit.inspect('tool-catalogue');
 
   await press('Imports', 'tab');

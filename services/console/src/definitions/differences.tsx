@@ -14,11 +14,20 @@ const LABELS: Record<string, string> = {
 };
 const TAGS: Record<string, 'ins' | 'del'> = { '+': 'ins', '-': 'del' };
 
+export function labelOf(field: string): string {
+  return LABELS[field] ?? sentenceOf(field);
+}
+
+export function changedFields(before: JsonObject, after: JsonObject): string[] {
+  return Object.keys({ ...after, ...before }).filter(
+    (field) => linesOf(before[field]) !== linesOf(after[field]),
+  );
+}
+
 /** Field by field, because the order of a definition's own fields means nothing. */
 export function Differences(bodies: Record<'before' | 'after', object>): ReactNode {
   const { before, after } = bodies as Record<'before' | 'after', JsonObject>;
-  const fields = Object.keys({ ...after, ...before });
-  const changed = fields.filter((field) => linesOf(before[field]) !== linesOf(after[field]));
+  const changed = changedFields(before, after);
   if (changed.length === 0)
     return <p className="muted">No difference shows. A stored key may have changed.</p>;
   return changed.map((field) => (
@@ -42,7 +51,7 @@ function FieldDifference({ field, before, after }: Record<'field' | 'before' | '
     () => structuredPatch('', '', before, after, '', '', { context: 3, timeout: LONGEST_MS })?.hunks,
     [before, after],
   );
-  const label = LABELS[field] ?? sentenceOf(field);
+  const label = labelOf(field);
   return (
     <div className="field" role="group" aria-label={`Changes to ${label}`}>
       <div className="field-label">{label}</div>

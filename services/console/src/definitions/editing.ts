@@ -8,6 +8,7 @@ import type { Conflict } from './conflict-dialog';
 import { type BodyOf, bodyOf, type Kind, resourceOf, type Versioned } from './kinds';
 import { WITH_DRAFTS } from './library';
 import { hasOnlyMoved, mergeEdits } from './merge';
+import { refusalOfNames } from './name-field';
 
 export interface Editing<Body> {
   kind: Kind;
@@ -20,6 +21,10 @@ export interface Editing<Body> {
   isDraftVersion: boolean;
   draft: Draft<Body>;
   hasChanges: boolean;
+  /** Somebody else has deleted it since the editor was opened. */
+  isDeleted: boolean;
+  /** For `NameFaults`. */
+  nameFaults: Map<string, string>;
   /** An edit that takes something away. It can be undone until the next edit. */
   remove(what: string, after: Body): void;
   removal?: { what: string; undo(): void };
@@ -42,7 +47,12 @@ export function useEditing<D extends Versioned>(
   type Body = BodyOf<D>;
   const [reply, setReply] = useState<{ stored: D; replaces: D | undefined }>();
   // The list lags where reading it again has failed.
-  const saved = reply && reply.replaces === listed ? reply.stored : listed;
+  const stored = reply && reply.replaces === listed ? reply.stored : listed;
+  // Edits to a deleted definition begin from its last version, so that saving them asks before it comes back.
+  const [last, setLast] = useState(stored);
+  if (stored && stored !== last) setLast(stored);
+  const saved = stored ?? last;
+  const [nameFaults] = useState(() => new Map<string, string>());
   const etag = saved && etagOf(saved);
   const draft = useDraft(`${kind}.${name}`, saved ? bodyOf(saved) : blank, etag);
   const [removed, setRemoved] = useState<{ what: string; before: Body; after: Body }>();
@@ -114,6 +124,8 @@ export function useEditing<D extends Versioned>(
     isDraftVersion: saved?.draft === true,
     draft,
     hasChanges,
+    isDeleted: saved !== stored,
+    nameFaults,
     remove(what, after) {
       setRemoved({ what, before: draft.value, after });
       draft.set(after);
@@ -124,12 +136,17 @@ export function useEditing<D extends Versioned>(
         : undefined,
     isSaving: saving.isPending,
     isSavingDraft: saving.isPending && saving.variables.asDraft === true,
-    save: async (options) =>
-      saved && !hasChanges
-        ? saved
-        : saving
-            .mutateAsync({ body: draft.value, etag: draft.etag, ...options })
-            .catch((refusal) => saveWithMoves(refusal, options?.asDraft)),
+    async save(options) {
+      const refusal = refusalOfNames(nameFaults);
+      if (refusal) {
+        toast.error(refusal.message);
+        throw refusal;
+      }
+      if (stored && !hasChanges) return stored;
+      return saving
+        .mutateAsync({ body: draft.value, etag: draft.etag, ...options })
+        .catch((cause) => saveWithMoves(cause, options?.asDraft));
+    },
     error,
     conflict: conflict && conflictWith(conflict.current),
     errorOf: (field) => fieldError(error, field),

@@ -21,6 +21,7 @@ import { ConflictDialog } from './conflict-dialog';
 import styles from './definitions.module.css';
 import type { Editing } from './editing';
 import { resourceOf, sectionOf } from './kinds';
+import { NameFaults } from './name-field';
 import { refusalText } from './refusal';
 import { type Publishing, VersionsDialog } from './versions-dialog';
 
@@ -120,12 +121,15 @@ export function EditorPage<Body extends object>({
     <Page layout="fill" title={name} parent={sectionOf(kind)} badge={badges} actions={allActions}>
       <div className={styles.notices}>
         {!canDefine && <Notice>Your key lacks the define scope, so you can look but not edit.</Notice>}
+        {editing.isDeleted && (
+          <Notice tone="warning">This {kind} has been deleted since you opened it.</Notice>
+        )}
         {notices}
         <DraftNotice draft={draft} />
         {editing.error && <Notice tone="danger">{refusalText(editing.error, draft.value)}</Notice>}
         {removal && <Notice action={undo}>{removal.what}</Notice>}
       </div>
-      {children}
+      <NameFaults value={editing.nameFaults}>{children}</NameFaults>
       <Dialog open={dialog === 'json'} size="wide" title={name} onOpenChange={close}>
         <JsonView label="Definition" value={draft.value} maxHeight={480} />
       </Dialog>

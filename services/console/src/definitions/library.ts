@@ -1,5 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import { type Agent, LIMITS, type Model, type Tool, type Workflow } from '#contracts';
+import { useMemo } from 'react';
+import { type Agent, BUILTINS, LIMITS, type Model } from '#contracts';
+import type { Tool, ToolInput, Workflow } from '#contracts';
 import type { JsonObject } from '#json';
 import { path, useAll, useGet, useReach } from '../api';
 
@@ -31,6 +33,26 @@ export function useTools(): UseQueryResult<Tool[]> {
   });
 }
 
+const END_CALL: Tool = {
+  name: 'end_call',
+  version: 0,
+  created_at: '',
+  description: BUILTINS.end_call.description,
+  parameters: BUILTINS.end_call.parameters,
+  target: { type: 'builtin', name: 'end_call' },
+  idempotent: true,
+};
+
+/** Such a tool has no page and no versions, and no pattern matches it. */
+export function isImplicit(tool: Tool | undefined): boolean {
+  return tool === END_CALL;
+}
+
+/** With `end_call`, which every tenant has without saving it. */
+export function useCallableTools(saved: Tool[] | undefined): Tool[] | undefined {
+  return useMemo(() => (!saved || named(saved, END_CALL.name) ? saved : [...saved, END_CALL]), [saved]);
+}
+
 export function useTool(name: string | undefined): UseQueryResult<Tool> {
   return useGet<Tool>(name && path`/v1/tools/${name}`);
 }
@@ -51,16 +73,17 @@ export function useAgentVersion(
 
 export function useLibrary(): { data: Library | undefined; error: unknown; refetch: () => unknown } {
   const tools = useTools();
+  const callable = useCallableTools(tools.data);
   const models = useModels();
   const agents = useAll<Agent>('/v1/agents');
   const workflows = useAllIfOpen<Workflow>('/v1/workflows', useReach().workflows);
   const lists = [tools, models, agents, workflows];
   return {
-    data: tools.data &&
+    data: callable &&
       models.data &&
       agents.data &&
       workflows.data && {
-        tools: tools.data,
+        tools: callable,
         models: models.data,
         agents: agents.data,
         workflows: workflows.data,
@@ -86,7 +109,6 @@ export function tagsOf(tools: readonly Tool[]): string[] {
 }
 
 /** A tool that runs a workflow has that one's parameters unless it states its own. */
-export function schemaOfTool(tool: Tool | undefined, { workflows }: Library): JsonObject | undefined {
-  const workflow = tool?.target?.type === 'workflow' ? named(workflows, tool.target.name) : undefined;
-  return tool?.parameters ?? workflow?.parameters;
+export function schemaOfTool(tool: Tool | undefined, _library?: Library): JsonObject | undefined {
+  return tool?.inherited?.parameters ?? tool?.parameters;
 }

@@ -1,11 +1,22 @@
 import { type LucideIcon, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { useNavigate, useSearchParams } from 'react-router';
+import { Link, useNavigate, useSearchParams } from 'react-router';
 import { useAll, useCan } from '../api';
-import { Badge, Button, type Column, Empty, Loaded, Page, RelativeTime, Table } from '../kit';
+import {
+  Badge,
+  Button,
+  type Column,
+  Empty,
+  Loaded,
+  Notice,
+  Page,
+  RelativeTime,
+  Table,
+  useDraftNames,
+} from '../kit';
 import styles from './definitions.module.css';
 import { type Kind, pageOf, sectionOf, type Versioned } from './kinds';
-import { namesOf, type WITH_DRAFTS } from './library';
+import { named, namesOf, type WITH_DRAFTS } from './library';
 import { NameDialog } from './name-dialog';
 import type { NameRule } from './names';
 
@@ -29,6 +40,8 @@ interface ListPageProps<D> {
   explanation: string;
   columns: readonly Column<D>[];
   naming?: { rule: NameRule; hint: string };
+  /** Where the list is read. Default: that of the kind. */
+  path?: string;
   query?: typeof WITH_DRAFTS;
   /** Below the list. */
   children?: ReactNode;
@@ -36,9 +49,9 @@ interface ListPageProps<D> {
 
 /** With `?new`, it asks for a new one's name at once. */
 export function ListPage<D extends Versioned>(props: ListPageProps<D>): ReactNode {
-  const { kind, icon, explanation, columns, naming = NAMING, query, children } = props;
+  const { kind, icon, explanation, columns, naming = NAMING, path = `/v1/${kind}s`, query, children } = props;
   const title = sectionOf(kind).label;
-  const list = useAll<D>(`/v1/${kind}s`, { query });
+  const list = useAll<D>(path, { query });
   const [search] = useSearchParams();
   const [isNaming, setNaming] = useState(search.has('new'));
   const navigate = useNavigate();
@@ -57,11 +70,25 @@ export function ListPage<D extends Versioned>(props: ListPageProps<D>): ReactNod
     },
     { header: 'Changed', align: 'right', cell: ({ created_at }) => <RelativeTime time={created_at} /> },
   ];
+  const drafts = useDraftNames(`${kind}.`);
+
+  function unsaved(rows: D[]): ReactNode {
+    return drafts
+      .filter((name) => !named(rows, name))
+      .map((name) => (
+        <Notice key={name} tone="accent">
+          The {kind} <Link to={`${pageOf(kind, name)}?new`}>{name}</Link> is not saved. Its edits are kept in
+          this browser.
+        </Notice>
+      ));
+  }
+
   return (
     <Page title={title} actions={create}>
       <Loaded query={list}>
         {(rows) => (
           <>
+            {unsaved(rows)}
             <Table
               label={title}
               rows={rows}

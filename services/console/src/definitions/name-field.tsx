@@ -1,8 +1,17 @@
-import { type ReactNode, useState } from 'react';
+import { type ComponentProps, createContext, type ReactNode, use, useEffect, useId, useState } from 'react';
 import { TextField } from '../kit';
 import { faultOfName, type NameRule } from './names';
 
-interface NameFieldProps {
+/** What is wrong with each name that is being typed. The definition still has the old name, so a save must wait. */
+export const NameFaults = createContext(new Map<string, string>());
+
+/** Why nothing may be saved yet, if that is so. */
+export function refusalOfNames(faults: Map<string, string>): Error | undefined {
+  const [fault] = faults.values();
+  return fault === undefined ? undefined : new Error(`Nothing was saved. ${fault}`);
+}
+
+interface NameFieldProps extends Pick<ComponentProps<'input'>, 'autoFocus' | 'onFocus'> {
   label: string;
   hideLabel?: boolean;
   value: string;
@@ -16,6 +25,12 @@ export function NameField({ value, rule = {}, taken, onRename, ...labelled }: Na
   const [typed, setTyped] = useState<string>();
   const name = typed?.trim() ?? value;
   const fault = name === value ? undefined : faultOfName(name, rule, taken);
+
+  const [faults, id] = [use(NameFaults), useId()];
+  useEffect(() => {
+    if (fault) faults.set(id, `“${value}” cannot be renamed to “${name}”. ${fault}`);
+    return () => void faults.delete(id);
+  }, [faults, id, fault, value, name]);
 
   function commit(): void {
     if (fault) return;

@@ -31,10 +31,12 @@ interface PickerProps {
   empty: ReactNode;
   onPick: (name: string) => void;
   onClose: () => void;
+  /** Below the items. */
+  children?: ReactNode;
 }
 
 /** Enter in the search picks the first match. */
-export function Picker({ title, items, empty, onPick, onClose }: PickerProps): ReactNode {
+export function Picker({ title, items, empty, onPick, onClose, children }: PickerProps): ReactNode {
   const [search, setSearch] = useState('');
   const found = matching(items, search, Infinity);
   const shown = found.slice(0, MOST_SHOWN);
@@ -74,6 +76,7 @@ export function Picker({ title, items, empty, onPick, onClose }: PickerProps): R
           )}
         </>
       )}
+      {children}
     </Dialog>
   );
 }

@@ -23,6 +23,12 @@ const OPEN_MENTION = new RegExp(String.raw`${NOT_IN_ADDRESS}@[\w.-]*$`, 'u');
 const TOKENS = new RegExp(String.raw`${NOT_IN_ADDRESS}@[\w.-]*\w|\{[^{}\s]+\}`, 'gu');
 const TOKEN = Decoration.mark({ class: styles.token });
 
+/** The names after "@" in a prompt, each once. */
+export function mentionsIn(prompt: string): string[] {
+  const tokens = prompt.match(TOKENS) ?? [];
+  return [...new Set(tokens.filter((token) => token.startsWith('@')).map((token) => token.slice(1)))];
+}
+
 // An open list of suggestions still takes Enter first.
 const SUBMIT_ON_ENTER = Prec.high(
   keymap.of([

@@ -1,7 +1,6 @@
-import { Wrench } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
-import { ButtonLink, Empty, Loaded } from '../kit';
-import { useTools } from './library';
+import { ButtonLink, Loaded, Notice } from '../kit';
+import { isImplicit, useCallableTools, useTools } from './library';
 import { Picker } from './picker';
 
 type ToolPickerProps = Omit<ComponentProps<typeof Picker>, 'items' | 'empty'> & { taken?: readonly string[] };
@@ -9,24 +8,25 @@ type ToolPickerProps = Omit<ComponentProps<typeof Picker>, 'items' | 'empty'> & 
 /** Reads the tools only once it is opened, as they may be thousands. */
 export function ToolPicker({ taken = [], ...picker }: ToolPickerProps): ReactNode {
   const tools = useTools();
-  const empty = (
+  const items = (useCallableTools(tools.data) ?? []).filter(({ name }) => !taken.includes(name));
+  const advice = (
     <Loaded query={tools}>
       {() => (
-        <Empty
-          icon={Wrench}
-          title="No tool is left to add"
-          action={<ButtonLink to="/tools/new">New tool</ButtonLink>}
+        <Notice
+          action={
+            <ButtonLink size="small" to="/tools/new">
+              New tool
+            </ButtonLink>
+          }
         >
-          Your edits here are kept while you make one.
-        </Empty>
+          No tool of yours is left to add. Your edits here are kept while you make one.
+        </Notice>
       )}
     </Loaded>
   );
   return (
-    <Picker
-      {...picker}
-      items={(tools.data ?? []).filter(({ name }) => !taken.includes(name))}
-      empty={empty}
-    />
+    <Picker {...picker} items={items} empty={null}>
+      {items.every(isImplicit) && advice}
+    </Picker>
   );
 }

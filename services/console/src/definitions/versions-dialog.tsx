@@ -1,6 +1,7 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { api, useAction, useCan, usePages } from '../api';
-import { AuthorName, Badge, Button, Dialog, ErrorNotice, PagedTable, RelativeTime } from '../kit';
+import { AuthorName, Badge, Button, Dialog, ErrorNotice, PagedTable, RelativeTime, toast } from '../kit';
+import { changedFields, Differences, labelOf } from './differences';
 import type { Editing } from './editing';
 import { bodyOf, resourceOf, type Versioned } from './kinds';
 
@@ -9,6 +10,12 @@ export interface Publishing {
   serving: number | undefined;
   /** Asks whether this version is to serve. */
   begin(version: number): void;
+}
+
+export function rollbackText(version: number, wasSaved: boolean): string {
+  return wasSaved
+    ? `Rolled back to version ${version}`
+    : `Nothing was saved, as version ${version} equals the current one`;
 }
 
 export function VersionsDialog<Body>({
@@ -22,10 +29,18 @@ export function VersionsDialog<Body>({
 }): ReactNode {
   const address = `${resourceOf(editing.kind, editing.name)}/versions`;
   const versions = usePages<Versioned>(address);
+  const [compared, setCompared] = useState<Record<'before' | 'after', Versioned>>();
   const canDefine = useCan('define');
   const rollback = useAction(
-    (version: number) => api.post(`${address}/${version}/restore`, {}, { ifMatch: editing.etag }),
-    { refresh: [`/v1/${editing.kind}s`], inlineError: true, done: 'Rolled back', onSuccess: onClose },
+    (version: number) => api.post<Versioned>(`${address}/${version}/restore`, {}, { ifMatch: editing.etag }),
+    {
+      refresh: [`/v1/${editing.kind}s`],
+      inlineError: true,
+      onSuccess(stored, version) {
+        toast(rollbackText(version, stored.version !== editing.version));
+        onClose();
+      },
+    },
   );
 
   function load(old: Versioned): void {
@@ -65,8 +80,44 @@ export function VersionsDialog<Body>({
     );
   }
 
+  function changesOf(after: Versioned): ReactNode {
+    const before = versions.rows?.find(({ version }) => version < after.version);
+    if (!before) return !versions.hasMore && <span className="muted">Created</span>;
+    return (
+      <div className="row wrap">
+        {changedFields(bodyOf(before), bodyOf(after)).map(labelOf).join(', ')}
+        <Button
+          size="small"
+          variant="ghost"
+          aria-label={`Show the changes of version ${after.version}`}
+          onClick={() => setCompared({ before, after })}
+        >
+          Show
+        </Button>
+      </div>
+    );
+  }
+
+  if (compared) {
+    const { before, after } = compared;
+    return (
+      <Dialog
+        open
+        size="wide"
+        title={`Changes from version ${before.version} to ${after.version}`}
+        footer={
+          <Button autoFocus onClick={() => setCompared(undefined)}>
+            Back to the versions
+          </Button>
+        }
+        onOpenChange={onClose}
+      >
+        <Differences before={bodyOf(before)} after={bodyOf(after)} />
+      </Dialog>
+    );
+  }
   return (
-    <Dialog open size={publishing && 'wide'} title="Versions" onOpenChange={onClose}>
+    <Dialog open size="wide" title="Versions" onOpenChange={onClose}>
       <ErrorNotice error={rollback.error} />
       <PagedTable
         label="Versions"
@@ -96,6 +147,7 @@ export function VersionsDialog<Body>({
               </>
             ),
           },
+          { header: 'Changed', cell: changesOf },
           {
             header: 'Action',
             hideHeader: true,

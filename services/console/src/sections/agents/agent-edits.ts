@@ -11,6 +11,7 @@ import {
   transitionToolName,
 } from '#contracts';
 import { unlessEmpty } from '../../definitions/emptiness';
+import { isImplicit } from '../../definitions/library';
 
 export type AgentBody = Omit<Agent, 'name' | 'version' | 'created_at'>;
 export type FullEntry = Exclude<ToolEntry, string>;
@@ -35,7 +36,7 @@ export function toolNamesOf(agent: AgentBody, state?: AgentState): string[] {
 }
 
 export function toolsMatching(pattern: ToolPattern, tools: readonly Tool[]): Tool[] {
-  return tools.filter((tool) => matchesTool(pattern.match, tool));
+  return tools.filter((tool) => !isImplicit(tool) && matchesTool(pattern.match, tool));
 }
 
 /** Those that patterns offer in every request. The last pattern that says whether to search decides. */
@@ -43,7 +44,11 @@ export function toolsOfferedByPatterns(entries: readonly AgentToolEntry[], tools
   const patterns = entries.filter(isToolPattern);
   return tools.filter((tool) => {
     const matching = patterns.filter((pattern) => matchesTool(pattern.match, tool));
-    return matching.length > 0 && !matching.findLast(({ search }) => search !== undefined)?.search;
+    return (
+      !isImplicit(tool) &&
+      matching.length > 0 &&
+      !matching.findLast(({ search }) => search !== undefined)?.search
+    );
   });
 }
 
@@ -53,6 +58,26 @@ export function newerVersion(entry: AgentToolEntry, tools: readonly Tool[]): num
   const { name, version } = fullEntry(entry);
   const newest = tools.find((tool) => tool.name === name)?.version;
   return version && newest && newest > version ? newest : undefined;
+}
+
+/** Every entry that the agent has: in general, in each state and at the opening. */
+export function allEntriesOf(agent: AgentBody): AgentToolEntry[] {
+  return [...entriesOf(agent), ...(agent.on_start ?? [])];
+}
+
+/** Moves each of the agent's pins to the version that is among `tools`. */
+export function withNewestPins(agent: AgentBody, tools: readonly Tool[]): AgentBody {
+  const moved = <Entry extends AgentToolEntry>(entries: Entry[] | undefined): Entry[] | undefined =>
+    entries?.map((entry) => {
+      const version = newerVersion(entry, tools);
+      return version && typeof entry === 'object' ? { ...entry, version } : entry;
+    });
+  return {
+    ...agent,
+    tools: moved(agent.tools),
+    on_start: moved(agent.on_start),
+    states: agent.states?.map((state) => ({ ...state, tools: moved(state.tools) })),
+  };
 }
 
 export function withState(

@@ -5,7 +5,9 @@ import { useEditing } from '../../definitions/editing';
 import { EditorPage } from '../../definitions/editor-page';
 import { EditorRoute } from '../../definitions/editor-route';
 import { type Library, named, useLibrary, useWorkingAgents } from '../../definitions/library';
+import { UseAsTool } from '../../definitions/use-as-tool';
 import { Tabs } from '../../kit';
+import { MentionNotices } from './mention-notices';
 import { OpeningTab } from './opening-tab';
 import { PromptTab } from './prompt-tab';
 import { PendingDraftNotice } from './publishing/pending-draft-notice';
@@ -44,9 +46,19 @@ function AgentEditor({ name, working, library }: EditorProps): ReactNode {
   return (
     <EditorPage
       editing={editing}
-      actions={<TryButton editing={editing} />}
+      actions={
+        <>
+          <UseAsTool type="agent" name={name} isSaved={serving !== undefined} />
+          <TryButton editing={editing} />
+        </>
+      }
       saveButtons={<SaveButtons editing={editing} onPublish={setCandidate} />}
-      notices={editing.isDraftVersion && <PendingDraftNotice editing={editing} serving={serving} />}
+      notices={
+        <>
+          {editing.isDraftVersion && <PendingDraftNotice editing={editing} serving={serving} />}
+          <MentionNotices {...parts} />
+        </>
+      }
       publishing={{ serving: serving?.version, begin: setCandidate }}
     >
       <div className={styles.tabs}>

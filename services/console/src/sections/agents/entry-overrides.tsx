@@ -149,6 +149,9 @@ function InputOverrides({ tool, library, inputs, onChange }: InputOverridesProps
           label={`Default of ${name}`}
           schema={schema}
           placeholders
+          error={
+            tool && !schema ? 'The tool has no such parameter. Clear this, and switch it back.' : undefined
+          }
           placeholder={textOfValue(inherited?.default)}
           value={own?.default}
           onChange={(value) => set({ default: value })}

@@ -3,7 +3,7 @@ import { Link } from 'react-router';
 import type { Tool, ToolEntry, ToolPattern } from '#contracts';
 import { path, useAll, useReach } from '../../api';
 import { unlessEmpty } from '../../definitions/emptiness';
-import { named, namesOf } from '../../definitions/library';
+import { isImplicit, named, namesOf } from '../../definitions/library';
 import { Badge, formatCountOf } from '../../kit';
 import { toolLink } from '../tools/links';
 import { type FullEntry, fullEntry, newerVersion, toolsMatching } from './agent-edits';
@@ -19,9 +19,16 @@ export function NamedSummary({ entry, tools }: { entry: ToolEntry; tools: Tool[]
   return (
     <>
       <div className="row wrap">
-        <Link className={`strong truncate ${styles.name}`} to={toolLink(name)}>
-          {name}
-        </Link>
+        {isImplicit(tool) ? (
+          <>
+            <span className="strong">{name}</span>
+            <Badge>Built in</Badge>
+          </>
+        ) : (
+          <Link className={`strong truncate ${styles.name}`} to={toolLink(name)}>
+            {name}
+          </Link>
+        )}
         {!tool && (wholeTenant ? <Badge tone="danger">Missing</Badge> : <Badge>Hidden from your key</Badge>)}
         {version && (
           <Badge

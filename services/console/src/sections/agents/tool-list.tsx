@@ -1,16 +1,18 @@
-import { ArrowUp, Asterisk, Plus, RefreshCw, Settings2, X } from 'lucide-react';
+import { ArrowUp, Asterisk, Plus, Settings2, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { type AgentToolEntry, isToolPattern } from '#contracts';
 import { useCan } from '../../api';
 import { unlessEmpty } from '../../definitions/emptiness';
 import { ToolPicker } from '../../definitions/tool-picker';
-import { Button, CopyButton, IconButton, toast } from '../../kit';
-import { type AgentBody, fullEntry, newerVersion } from './agent-edits';
+import { Button, CopyButton, IconButton } from '../../kit';
+import { type AgentBody, allEntriesOf, entryNames, fullEntry } from './agent-edits';
 import type { AgentProps } from './agent-props';
 import styles from './agents.module.css';
 import { NamedSummary, PatternSummary } from './entry-summaries';
 import { PatternSettings } from './pattern-settings';
+import { remainingUses } from './tool-references';
 import { ToolSettings } from './tool-settings';
+import { UpdateAllButton } from './update-all-button';
 
 interface ToolListProps extends AgentProps {
   /** The list's place in the agent, as a refusal names it. */
@@ -36,19 +38,11 @@ export function ToolList({
   const [opened, setOpened] = useState<number>();
   const canDefine = useCan('define');
   const set = (next: AgentToolEntry[]): void => editing.draft.set(withEntries(next));
-  const remove = (what: string, rest: AgentToolEntry[]): void =>
-    editing.remove(`Removed ${what}.`, withEntries(unlessEmpty(rest)));
 
-  function updateAll(): void {
-    const newer = entries.map((entry) => newerVersion(entry, library.tools));
-    const count = newer.filter(Boolean).length;
-    if (count === 0) return toast('Every tool is at its newest version');
-    set(
-      entries.map((entry, index) =>
-        newer[index] && !isToolPattern(entry) ? { ...fullEntry(entry), version: newer[index] } : entry,
-      ),
-    );
-    toast(`Updated ${count} of ${entries.length}. Save to apply.`);
+  function remove(what: string, rest: AgentToolEntry[]): void {
+    const after = withEntries(unlessEmpty(rest));
+    const gone = entryNames(entries).filter((name) => !entryNames(rest).includes(name));
+    editing.remove([`Removed ${what}.`, ...remainingUses(after, gone, library.tools)].join(' '), after);
   }
 
   function close(): void {
@@ -133,22 +127,16 @@ export function ToolList({
             </Button>
           )}
           <span className="grow" />
-          {entries.length > 0 && (
-            <div className="row">
-              <Button
-                size="small"
-                variant="ghost"
-                icon={RefreshCw}
-                title="Move each pin to its tool's newest version"
-                onClick={updateAll}
-              >
-                Update all
-              </Button>
+          <div className="row">
+            {(entries.length > 0 || (field === 'tools' && allEntriesOf(editing.draft.value).length > 0)) && (
+              <UpdateAllButton editing={editing} library={library} />
+            )}
+            {entries.length > 0 && (
               <Button size="small" variant="ghost" onClick={() => remove('all tools of the list', [])}>
                 Remove all
               </Button>
-            </div>
-          )}
+            )}
+          </div>
         </div>
       )}
       {adding === 'tool' && (

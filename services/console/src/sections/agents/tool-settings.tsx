@@ -3,7 +3,7 @@ import type { Tool, ToolEntry } from '#contracts';
 import { path, useAll, useCan } from '../../api';
 import { Editable } from '../../definitions/editable';
 import { unlessEmpty } from '../../definitions/emptiness';
-import { type Library, named } from '../../definitions/library';
+import { isImplicit, type Library, named } from '../../definitions/library';
 import { CancelOrSubmit, Dialog, ErrorNotice, SelectField } from '../../kit';
 import type { FullEntry } from './agent-edits';
 import { EntryOverrides } from './entry-overrides';
@@ -20,7 +20,9 @@ export function ToolSettings({ library, entry: given, onApply, onClose }: ToolSe
   const [entry, setEntry] = useState(given);
   const patch = (fields: Partial<FullEntry>): void => setEntry((now) => ({ ...now, ...fields }));
   const newest = named(library.tools, entry.name);
-  const versions = useAll<Tool>(path`/v1/tools/${entry.name}/versions`, { enabled: Boolean(newest) });
+  const versions = useAll<Tool>(path`/v1/tools/${entry.name}/versions`, {
+    enabled: Boolean(newest) && !isImplicit(newest),
+  });
   const tool = versions.data?.find(({ version }) => version === entry.version) ?? newest;
 
   function apply(): void {

@@ -1,31 +1,35 @@
 import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
-import type { Plugin } from '#contracts';
+import type { InstalledPlugin, Plugin } from '#contracts';
 import { useCan, useGet } from '../../api';
-import { useTools } from '../../definitions/library';
 import { InstallDialog, titleOf } from '../../definitions/install-dialog';
 import { Badge, Button, Card, Loaded } from '../../kit';
 import { toolLink } from './links';
 import styles from './tools.module.css';
 
+interface Choice {
+  plugin: Plugin;
+  installation?: InstalledPlugin;
+}
+
 export function Catalogue(): ReactNode {
   const catalogue = useGet<{ data: Plugin[] }>('/v1/catalog');
-  const { data: tools = [] } = useTools();
   const canDefine = useCan('define');
-  const [chosen, setChosen] = useState<Plugin>();
+  const [chosen, setChosen] = useState<Choice>();
   const close = (): void => setChosen(undefined);
 
   function cardOf(plugin: Plugin): ReactNode {
-    const installed = plugin.tools.map(({ name }) =>
-      tools.find(({ target }) => target?.type === 'builtin' && target.name === name),
-    );
-    const isInstalled = installed.every(Boolean);
-    const verb = isInstalled ? 'Reinstall' : 'Install';
+    const [first, ...copies] = plugin.installed;
+    const verb = first ? 'Reinstall' : 'Install';
     const actions = (
       <>
-        {isInstalled && <Badge tone="success">Installed</Badge>}
+        {first && <Badge tone="success">Installed</Badge>}
         {canDefine && (
-          <Button size="small" aria-label={`${verb} ${titleOf(plugin)}`} onClick={() => setChosen(plugin)}>
+          <Button
+            size="small"
+            aria-label={`${verb} ${titleOf(plugin)}`}
+            onClick={() => setChosen({ plugin, installation: first })}
+          >
             {verb}
           </Button>
         )}
@@ -34,18 +38,23 @@ export function Catalogue(): ReactNode {
     return (
       <Card key={plugin.name} title={titleOf(plugin)} actions={actions}>
         <p className="muted">{plugin.description}</p>
-        <div className="row wrap mono">
-          {plugin.tools.map(({ name }, index) => {
-            const own = installed[index];
-            return own ? (
-              <Link key={name} className={styles.installed} to={toolLink(own.name)}>
-                {own.name}
-              </Link>
-            ) : (
-              <Badge key={name}>{name}</Badge>
-            );
-          })}
+        <div className="row wrap">
+          <ToolNames plugin={plugin} installation={first} />
         </div>
+        {copies.map((installation) => (
+          <div key={installation.tool_prefix} className="row wrap">
+            <ToolNames plugin={plugin} installation={installation} />
+            {canDefine && (
+              <Button
+                size="small"
+                aria-label={`Reinstall ${titleOf(plugin)} with the prefix ${installation.tool_prefix}`}
+                onClick={() => setChosen({ plugin, installation })}
+              >
+                Reinstall
+              </Button>
+            )}
+          </div>
+        ))}
       </Card>
     );
   }
@@ -56,7 +65,22 @@ export function Catalogue(): ReactNode {
       <Loaded query={catalogue}>
         {({ data }) => <div className={styles.plugins}>{data.map(cardOf)}</div>}
       </Loaded>
-      {chosen && <InstallDialog plugin={chosen} submitLabel="Install" onInstalled={close} onClose={close} />}
+      {chosen && <InstallDialog {...chosen} submitLabel="Install" onInstalled={close} onClose={close} />}
     </>
   );
+}
+
+function ToolNames({ plugin, installation }: Choice): ReactNode {
+  return plugin.tools.map(({ name }) => {
+    const own = (installation?.tool_prefix ?? '') + name;
+    return installation?.tools.includes(own) ? (
+      <Link key={name} className={`mono ${styles.installed}`} to={toolLink(own)}>
+        {own}
+      </Link>
+    ) : (
+      <span key={name} className="mono">
+        <Badge>{own}</Badge>
+      </span>
+    );
+  });
 }

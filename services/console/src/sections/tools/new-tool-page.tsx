@@ -4,6 +4,7 @@ import { useNavigate } from 'react-router';
 import { hasCode, useCan } from '../../api';
 import { Button, DraftNotice, ErrorNotice, Notice, Page } from '../../kit';
 import { FullPlanNotice } from './allowance';
+import { ParameterNotices } from './editor/parameter-notices';
 import { Steps } from './editor/steps';
 import { type Place, useEditor } from './editor/use-editor';
 import { playgroundLink, toolLink } from './links';
@@ -28,6 +29,7 @@ export function NewToolPage(): ReactNode {
       {!editor.isSaving && !hasCode(editor.saveError, 'plan_limit') && <FullPlanNotice />}
       <DraftNotice draft={editor.draft} />
       <ErrorNotice error={editor.saveError} />
+      <ParameterNotices editor={editor} />
       <Steps
         editor={editor}
         step={step}

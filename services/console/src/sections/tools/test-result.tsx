@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { type Call, hasCallEnded, type Tool } from '#contracts';
 import type { JsonObject } from '#json';
-import { api, path, useAction, useCan, useGet } from '../../api';
+import { api, path, useAction, useCan, useGet, withLabels } from '../../api';
 import { OutputFiles } from '../../files/file-list';
 import { Button, formatDuration, JsonView, Notice, toast } from '../../kit';
 import { CallBadges, CallHistory } from '../activity/calls/call-outcome';
@@ -11,8 +11,6 @@ import { Captioned, ModelText, UserText } from './editor/previews';
 import { bodyOfVersion, jsonText } from './editor/tool-form';
 import type { Editor } from './editor/use-editor';
 import { usePreview } from './editor/use-preview';
-
-const POLL_MS = 1000;
 
 export interface Trial {
   tool: Tool;
@@ -23,9 +21,7 @@ export interface Trial {
 export function TestResult({ trial, editor }: { trial: Trial; editor: Editor }): ReactNode {
   const [canRead, canApprove] = [useCan('read'), useCan('approve')];
   const address = path`/v1/calls/${trial.call.id}`;
-  const followed = useGet<Call>(canRead && !hasCallEnded(trial.call.status) ? address : undefined, {
-    refetchInterval: ({ state }) => (state.data && hasCallEnded(state.data.status) ? false : POLL_MS),
-  });
+  const followed = useGet<Call>(canRead && !hasCallEnded(trial.call.status) ? address : undefined);
   const call = followed.data ?? trial.call;
   const approving = useAction(() => api.post(`${address}/approve`), { refresh: [address] });
   const httpStatus = call.attempts.at(-1)?.http_status;
@@ -50,7 +46,9 @@ export function TestResult({ trial, editor }: { trial: Trial; editor: Editor }):
       <CallHistory call={call} />
       <ConnectPrompts calls={[call]} />
       {call.error && (
-        <Notice tone={call.status === 'unknown' ? 'warning' : 'danger'}>{call.error.message}</Notice>
+        <Notice tone={call.status === 'unknown' ? 'warning' : 'danger'}>
+          {withLabels(call.error.message)}
+        </Notice>
       )}
       {call.status === 'awaiting_approval' && canApprove && (
         <Button busy={approving.isPending} onClick={() => approving.mutate()}>

@@ -2,11 +2,12 @@ import { useQueryClient } from '@tanstack/react-query';
 import { Activity, Copy, MessagesSquare, RefreshCw, Trash2, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useNavigate, useParams } from 'react-router';
-import { etagOf, type Tool } from '#contracts';
-import { api, path, useAction, useCan, useGet, useReach } from '../../api';
+import { etagOf, REDACTED, type Tool } from '#contracts';
+import { api, hasCode, path, useAction, useCan, useGet, useReach } from '../../api';
 import { ConflictDialog } from '../../definitions/conflict-dialog';
 import { Badge, Button, ButtonLink, ConfirmDialog, copyText, DraftNotice, ErrorNotice } from '../../kit';
-import { Dialog, DiscardDialog, Loaded, Menu, type MenuItem, Page, Tabs, toast } from '../../kit';
+import { Dialog, DiscardDialog, Loaded, Menu, type MenuItem, Notice, Page, Tabs, toast } from '../../kit';
+import { ParameterNotices } from './editor/parameter-notices';
 import { Steps } from './editor/steps';
 import { bodyOfVersion, formOf, jsonText } from './editor/tool-form';
 import { ToolSettings } from './editor/tool-settings';
@@ -21,7 +22,8 @@ const PARENT = { to: '/tools', label: 'Tools' };
 export function ToolPage(): ReactNode {
   const { name = '' } = useParams();
   const tool = useGet<Tool>(path`/v1/tools/${name}`);
-  if (tool.data) return <SavedTool key={name} tool={tool.data} />;
+  if (tool.data)
+    return <SavedTool key={name} tool={tool.data} isDeleted={hasCode(tool.error, 'not_found')} />;
   return (
     <Page title={name} parent={PARENT}>
       <Loaded query={tool}>{() => null}</Loaded>
@@ -29,7 +31,7 @@ export function ToolPage(): ReactNode {
   );
 }
 
-function SavedTool({ tool }: { tool: Tool }): ReactNode {
+function SavedTool({ tool, isDeleted }: { tool: Tool; isDeleted: boolean }): ReactNode {
   const navigate = useNavigate();
   const { tab } = useParams();
   const canRun = useCan('run');
@@ -49,6 +51,8 @@ function SavedTool({ tool }: { tool: Tool }): ReactNode {
   function edit(version: Tool): void {
     draft.set(formOf(tool.name, bodyOfVersion(version)));
     show('calling');
+    if (jsonText(version.target).includes(REDACTED))
+      toast('Stored keys stay as they are now. To get the old ones back, roll back.');
   }
 
   const tabs = [
@@ -99,8 +103,10 @@ function SavedTool({ tool }: { tool: Tool }): ReactNode {
   );
   return (
     <Page title={tool.name} parent={PARENT} badge={badges} actions={actions}>
+      {isDeleted && <Notice tone="warning">This tool has been deleted since you opened it.</Notice>}
       <DraftNotice draft={draft} />
       <ErrorNotice error={editor.saveError} />
+      <ParameterNotices editor={editor} />
       {editor.conflict && <ConflictDialog name={tool.name} conflict={editor.conflict} />}
       <Tabs
         label="Parts of the tool"

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { etagOf, REDACTED, type Tool } from '#contracts';
 import { api, path, useAction, useCan, usePages } from '../../api';
 import { Differences } from '../../definitions/differences';
+import { rollbackText } from '../../definitions/versions-dialog';
 import {
   AuthorName,
   Button,
@@ -12,6 +13,7 @@ import {
   Loaded,
   RelativeTime,
   Segmented,
+  toast,
 } from '../../kit';
 import { bodyOfVersion, jsonText } from './editor/tool-form';
 import { TOOL_PATHS } from './links';
@@ -86,8 +88,10 @@ function Version(props: VersionsProps & { chosen: Tool; previous?: Tool }): Reac
   const rollback = useAction(() => api.post<Tool>(address, {}, { ifMatch: etagOf(tool) }), {
     refresh: TOOL_PATHS,
     inlineError: true,
-    done: `Rolled back to version ${chosen.version}`,
-    onSuccess: onRolledBack,
+    onSuccess({ version }) {
+      toast(rollbackText(chosen.version, version !== tool.version));
+      onRolledBack();
+    },
   });
   const base = view === 'previous' ? previous : view === 'current' ? tool : undefined;
 

@@ -1,6 +1,6 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { type Agent, etagOf, type Suite } from '#contracts';
+import { type Agent, etagOf, type SuiteSummary } from '#contracts';
 import { api, hasCode, path, useAction, useAll } from '../../../api';
 import { Differences } from '../../../definitions/differences';
 import { bodyOf } from '../../../definitions/kinds';
@@ -9,7 +9,7 @@ import { CancelOrSubmit, Card, Dialog, ErrorNotice, Loaded, Notice, SelectField,
 import { SuiteResult } from './suite-result';
 
 /** The paths of what the dialog shows, which a refusal may prove out of date. */
-const SHOWN = /^\/v1\/(agents|suites|suite-runs)/;
+const SHOWN = /^\/v1\/(agents|suite)/;
 
 interface PublishProps {
   name: string;
@@ -23,12 +23,14 @@ interface PublishProps {
 export function PublishDialog({ name, version, serving, hasEdits, onClose }: PublishProps): ReactNode {
   const queries = useQueryClient();
   const candidate = useAgentVersion(name, version);
-  const allSuites = useAll<Suite>('/v1/suites');
+  const allSuites = useAll<SuiteSummary>('/v1/suite-summaries');
   const suites = allSuites.data?.filter(({ agent }) => agent === name);
   const isRollback = candidate.data?.draft !== true && version < (serving?.version ?? 0);
   const [chosen, setChosen] = useState<string>();
   // Going back is often urgent, and to a version that has served already.
-  const usual = isRollback ? undefined : (suites?.find(({ cases }) => cases.length > 0) ?? suites?.[0])?.name;
+  const usual = isRollback
+    ? undefined
+    : (suites?.find(({ case_count }) => case_count > 0) ?? suites?.[0])?.name;
   const suite = named(suites ?? [], chosen ?? usual);
 
   const publish = useAction(

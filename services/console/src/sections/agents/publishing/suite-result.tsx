@@ -1,17 +1,17 @@
 import { Play } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { type Agent, LIMITS, type PageOf, type Suite, type SuiteRun, type SuiteRunSummary } from '#contracts';
+import { type Agent, LIMITS, type PageOf, type SuiteRun, type SuiteRunSummary } from '#contracts';
+import type { SuiteSummary } from '#contracts';
 import { api, path, useAction, useGet } from '../../../api';
 import { Button, ErrorNotice, formatCount, Loaded, Progress, RelativeTime, StatusBadge } from '../../../kit';
 import { runLink } from '../../suites/links';
-import { pollWhileOpen } from '../../suites/runs/polling';
 import { tallyOf } from '../../suites/runs/run-texts';
 
 const FAILURES_SHOWN = 5;
 
 interface ResultProps {
-  suite: Suite;
+  suite: SuiteSummary;
   /** The version to publish. */
   agent: Agent;
   onRun: () => void;
@@ -27,11 +27,10 @@ export function SuiteResult({ suite, agent, onRun }: ResultProps): ReactNode {
     page?.data.find((run) => run.suite_version === suite.version && isCurrent(run) && !run.model);
   const runs = useGet<PageOf<SuiteRunSummary>>('/v1/suite-runs', {
     query: { suite: suite.name, agent: suite.agent, agent_version: version, limit: LIMITS.pageSize },
-    refetchInterval: ({ state }) => pollWhileOpen([lastIn(state.data)]),
   });
   const start = useAction(
     () => api.post('/v1/suite-runs', { suite: suite.name, agent_version: version, wait: false }),
-    { refresh: ['/v1/suite-runs', '/v1/suites'], inlineError: true },
+    { refresh: ['/v1/suite'], inlineError: true },
   );
   function runSuite(): void {
     onRun();

@@ -12,7 +12,7 @@ const FORMATS = [
   { value: 'none', label: 'None' },
 ];
 
-export function bodyOfFile(parameter: string): string {
+function bodyOfFile(parameter: string): string {
   return `{input.${parameter}}`;
 }
 

@@ -1,17 +1,19 @@
 import { FlaskConical, ListChecks, Zap } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
-import { isIdempotent, type Mode, REDACTED } from '#contracts';
-import { mergeObjects, textOf } from '#json';
+import { AGENT_TOOL_PARAMETERS, isIdempotent, type Mode, REDACTED } from '#contracts';
+import { jsonEquals, mergeObjects, textOf } from '#json';
+import { CredentialField } from '../../../definitions/credential-field';
 import { Card, type Option, RadioCards, Segmented, SelectField, TextField } from '../../../kit';
 import { Disclosure } from '../disclosure';
 import { TARGET_LABELS } from '../labels';
 import styles from '../tools.module.css';
 import { useCredentials } from '../use-credentials';
 import { BodyFields } from './body-fields';
+import { CalleeField } from './callee-field';
 import { JsonField } from './json-field';
 import { OnceSetting } from './once-setting';
 import { SampleField } from './sample-field';
-import { type Source, SOURCES, type ToolForm } from './tool-form';
+import { CALLEES, isCallee, jsonText, type Source, SOURCES, type ToolForm } from './tool-form';
 import type { Editor } from './use-editor';
 
 const MODES: Option<Mode>[] = [
@@ -21,11 +23,14 @@ const MODES: Option<Mode>[] = [
 ];
 
 const SOURCE_OPTIONS: Option<ToolForm['source']>[] = [
-  ...SOURCES.map((value) => ({ value, label: TARGET_LABELS[value] })),
+  ...[...SOURCES, ...CALLEES].map((value) => ({ value, label: TARGET_LABELS[value] })),
   { value: 'other', label: 'Other' },
 ];
 
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'];
+
+const STORAGE =
+  'Once saved, it is encrypted and never shown again. {secrets.NAME} and {connections.NAME} work too.';
 
 const GUIDES: Record<Source, { example: string; url: string; key: string }> = {
   webhook: {
@@ -53,13 +58,16 @@ const GUIDES: Record<Source, { example: string; url: string; key: string }> = {
 export function CallingStep({ editor }: { editor: Editor }): ReactNode {
   const { form, patch, errorAt } = editor;
   const { mode = 'live', source } = form;
+
+  function chooseSource(next: ToolForm['source']): void {
+    // An agent's tool is saved with `task`, which no other target asks for.
+    const hasTask = source === 'agent' && jsonEquals(editor.body.parameters ?? {}, AGENT_TOOL_PARAMETERS);
+    const parameters = hasTask ? jsonText({ type: 'object', properties: {} }) : form.parameters;
+    patch({ source: next, callee: undefined, parameters });
+  }
+
   const sources = (
-    <Segmented
-      label="Source"
-      options={SOURCE_OPTIONS}
-      value={source}
-      onChange={(next) => patch({ source: next })}
-    />
+    <Segmented label="Source" options={SOURCE_OPTIONS} value={source} onChange={chooseSource} />
   );
   const target =
     source === 'other' ? (
@@ -68,10 +76,12 @@ export function CallingStep({ editor }: { editor: Editor }): ReactNode {
         field="target"
         label="Target"
         placeholder='{"type": "worker"}'
-        hint="A worker, a workflow, a tool on an MCP server or a built-in tool."
+        hint="A worker, a tool on an MCP server or a built-in tool."
         value={form.otherTarget}
         onChange={(otherTarget) => patch({ otherTarget })}
       />
+    ) : isCallee(source) ? (
+      <CalleeField editor={editor} kind={source} />
     ) : (
       <Endpoint editor={editor} source={source} />
     );
@@ -114,14 +124,6 @@ function Endpoint({ editor, source }: { editor: Editor; source: Source }): React
     onChange: (value) =>
       editor.patch({ endpoint: mergeObjects(endpoint, { [key]: key === 'url' ? value.trim() : value }) }),
   });
-  const masked = (key: string): Pick<ComponentProps<typeof TextField>, 'type' | 'autoComplete'> => ({
-    type: endpoint[key] === REDACTED || textOf(endpoint[key] ?? '').startsWith('{') ? 'text' : 'password',
-    autoComplete: 'new-password',
-  });
-  const storage = (key: string): string =>
-    endpoint[key] === REDACTED
-      ? 'A value is stored. Replace this text to change it.'
-      : 'Once saved, it is encrypted and never shown again. {secrets.NAME} and {connections.NAME} work too.';
 
   return (
     <>
@@ -144,13 +146,13 @@ function Endpoint({ editor, source }: { editor: Editor; source: Source }): React
         />
       </div>
       {source === 'webhook' && (hasBody || 'body_format' in endpoint) && <BodyFields editor={editor} />}
-      <TextField
+      <CredentialField
         label="API key"
-        mono
+        isStored={editor.storedTarget.api_key === REDACTED}
+        isBearer={source !== 'make'}
         optional={source !== 'dify'}
-        hint={`${guide.key} ${storage('api_key')}`}
+        hint={`${guide.key} ${STORAGE}`}
         {...bound('api_key')}
-        {...masked('api_key')}
       />
       {credentials.length > 0 && (
         <SelectField
@@ -161,14 +163,13 @@ function Endpoint({ editor, source }: { editor: Editor; source: Source }): React
         />
       )}
       {hasMethod && (source === 'n8n' || 'basic_auth' in endpoint) && (
-        <TextField
+        <CredentialField
           label="Basic auth"
-          mono
+          isStored={editor.storedTarget.basic_auth === REDACTED}
           optional
           placeholder="user:password"
-          hint={storage('basic_auth')}
+          hint={STORAGE}
           {...bound('basic_auth')}
-          {...masked('basic_auth')}
         />
       )}
     </>

@@ -1,4 +1,6 @@
 import type { ReactNode } from 'react';
+import { ReadOnly } from '../../../definitions/editable';
+import { NameFaults } from '../../../definitions/name-field';
 import styles from '../tools.module.css';
 import type { Editor } from './use-editor';
 
@@ -14,7 +16,9 @@ export function EditorLayout({ editor, aside, footer, children }: LayoutProps): 
     <div className="split">
       <div className="stack">
         <fieldset className={`stack ${styles.fields}`} disabled={editor.isReadOnly}>
-          {children}
+          <ReadOnly value={editor.isReadOnly}>
+            <NameFaults value={editor.nameFaults}>{children}</NameFaults>
+          </ReadOnly>
         </fieldset>
         {footer}
       </div>

@@ -1,12 +1,18 @@
 import { Plus, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { isJsonObject, type Json, type JsonObject, mergeObjects, objectOf, withoutKeys } from '#json';
+import { NameField } from '../../../definitions/name-field';
 import { PARAMETER_TYPES, typeChoiceOf, withType } from '../../../definitions/parameters';
 import { Button, IconButton, SelectField, Switch, TextField } from '../../../kit';
 import { propertiesOf, requiredOf } from '../forms/schema-fields';
 import styles from '../tools.module.css';
-import { bodyOfFile } from './body-fields';
-import { jsonText } from './tool-form';
+import {
+  renamedInSchema,
+  withoutParameter,
+  withRenamedParameter,
+  withRetypedParameter,
+} from './parameter-references';
+import { jsonText, type ToolForm } from './tool-form';
 import type { Editor } from './use-editor';
 
 /** Whether rows can show every parameter that the schema declares. */
@@ -19,48 +25,47 @@ export function fitsRows(schema: Json | undefined): schema is JsonObject {
 /** Edits the schema in place, so that keywords with no column stay. */
 export function ParameterRows({ editor, schema }: { editor: Editor; schema: JsonObject }): ReactNode {
   const [added, setAdded] = useState<number>();
-  const { inputs, endpoint } = editor.form;
   const rows = propertiesOf(schema);
   const required = requiredOf(schema);
   const names = rows.map(([name]) => name);
 
-  function write(
-    nextRows: typeof rows,
-    nextRequired = required,
-    nextInputs = inputs,
-    nextEndpoint = endpoint,
-  ): void {
+  /** `follow` carries the edit to the rest of the tool. */
+  function write(next: JsonObject, follow = (form: ToolForm) => form): void {
+    editor.draft.set((form) => follow({ ...form, parameters: jsonText(next) }));
+  }
+
+  function withRows(nextRows: typeof rows, nextRequired = required): JsonObject {
     const next = mergeObjects(schema, { properties: objectOf(nextRows), required: nextRequired });
-    const parameters = jsonText(nextRequired.length > 0 ? next : withoutKeys(next, ['required']));
-    editor.patch({ parameters, inputs: nextInputs, endpoint: nextEndpoint });
+    return nextRequired.length > 0 ? next : withoutKeys(next, ['required']);
   }
 
   function add(): void {
     let number = rows.length + 1;
     while (names.includes(`parameter_${number}`)) number++;
     setAdded(rows.length);
-    write([...rows, [`parameter_${number}`, { type: 'string' }]], [...required, `parameter_${number}`]);
+    write(
+      withRows([...rows, [`parameter_${number}`, { type: 'string' }]], [...required, `parameter_${number}`]),
+    );
   }
 
   function rowOf([name, part]: [string, JsonObject], index: number): ReactNode {
     const of = `parameter ${index + 1}`;
     const others = required.filter((each) => each !== name);
-    const change = (next: JsonObject): void => write(rows.with(index, [name, next]));
+    const change = (next: JsonObject): void => write(withRows(rows.with(index, [name, next])));
+    const retype = (next: JsonObject): void =>
+      write(withRows(rows.with(index, [name, next])), (form) => withRetypedParameter(form, name, next));
     return (
       <div key={index} className={styles.parameter}>
         <NameField
           label={`Name of ${of}`}
-          name={name}
+          hideLabel
+          value={name}
           taken={names}
-          isNew={index === added}
+          autoFocus={index === added}
+          onFocus={({ target }) => /^parameter_\d+$/.test(name) && target.select()}
           onRename={(next) =>
-            write(
-              rows.with(index, [next, part]),
-              required.map((each) => (each === name ? next : each)),
-              inputs.map((input) => (input.name === name ? { ...input, name: next } : input)),
-              endpoint.body === bodyOfFile(name)
-                ? mergeObjects(endpoint, { body: bodyOfFile(next) })
-                : endpoint,
+            write(renamedInSchema(schema, name, next) as JsonObject, (form) =>
+              withRenamedParameter(form, name, next),
             )
           }
         />
@@ -70,7 +75,7 @@ export function ParameterRows({ editor, schema }: { editor: Editor; schema: Json
           options={PARAMETER_TYPES}
           placeholder="other"
           value={typeChoiceOf(part)}
-          onChange={(type) => change(withType(part, type))}
+          onChange={(type) => retype(withType(part, type))}
         />
         <TextField
           label={`Description of ${of}`}
@@ -86,18 +91,17 @@ export function ParameterRows({ editor, schema }: { editor: Editor; schema: Json
             label={`Require ${of}`}
             hideLabel
             checked={required.includes(name)}
-            onChange={(isRequired) => write(rows, isRequired ? [...others, name] : others)}
+            onChange={(isRequired) => write(withRows(rows, isRequired ? [...others, name] : others))}
           />
+          <span className={styles.onPhone} aria-hidden>
+            Required
+          </span>
         </div>
         <IconButton
           label={`Remove ${of}`}
           icon={X}
           onClick={() =>
-            write(
-              rows.toSpliced(index, 1),
-              others,
-              inputs.filter((input) => input.name !== name),
-            )
+            write(withRows(rows.toSpliced(index, 1), others), (form) => withoutParameter(form, name))
           }
         />
       </div>
@@ -129,35 +133,5 @@ export function ParameterRows({ editor, schema }: { editor: Editor; schema: Json
         </Button>
       </div>
     </div>
-  );
-}
-
-interface NameFieldProps {
-  label: string;
-  name: string;
-  taken: string[];
-  isNew: boolean;
-  onRename: (name: string) => void;
-}
-
-/** Typing passes through empty and repeated names, which a schema cannot hold. */
-function NameField({ label, name, taken, isNew, onRename }: NameFieldProps): ReactNode {
-  const [refused, setRefused] = useState<string>();
-  return (
-    <TextField
-      label={label}
-      hideLabel
-      mono
-      autoFocus={isNew}
-      value={refused ?? name}
-      error={refused ? 'This name is taken.' : undefined}
-      onFocus={({ target }) => /^parameter_\d+$/.test(name) && target.select()}
-      onBlur={() => setRefused(undefined)}
-      onChange={(typed) => {
-        const isFree = typed !== '' && (typed === name || !taken.includes(typed));
-        setRefused(isFree ? undefined : typed);
-        if (isFree) onRename(typed);
-      }}
-    />
   );
 }

@@ -1,9 +1,11 @@
 import { Sparkles } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { DraftedTool } from '#contracts';
-import { Button, Card, Segmented, TextArea, TextField } from '../../../kit';
+import { parametersOf } from '../../../definitions/parameters';
+import { Badge, Button, Card, Segmented, TextArea, TextField } from '../../../kit';
 import { jsonIn } from '../forms/faults';
 import { propertiesOf } from '../forms/schema-fields';
+import styles from '../tools.module.css';
 import { DescribeDialog } from './describe-dialog';
 import { ExamplesCard } from './examples-card';
 import { JsonField } from './json-field';
@@ -12,7 +14,7 @@ import { jsonText } from './tool-form';
 import type { Editor } from './use-editor';
 
 export function ParametersStep({ editor }: { editor: Editor }): ReactNode {
-  const { form, patch, errorAt, isNew } = editor;
+  const { form, patch, errorAt, isNew, inherited } = editor;
   const schema = jsonIn(form.parameters);
   const [view, setView] = useState(fitsRows(schema) ? 'fields' : 'schema');
   const [isDescribing, setDescribing] = useState(false);
@@ -72,7 +74,28 @@ export function ParametersStep({ editor }: { editor: Editor }): ReactNode {
           />
         }
       >
-        {showsRows ? (
+        {showsRows && inherited ? (
+          <>
+            <p className="muted">
+              It follows the parameters of the {form.source} {form.callee}.
+            </p>
+            <ul aria-label="Parameters" className={`stack tight ${styles.effects}`}>
+              {parametersOf(inherited).map(({ name, type, required, description }) => (
+                <li key={name} className="row wrap">
+                  <span className="mono">{name}</span>
+                  {type && <Badge>{type}</Badge>}
+                  {required && <Badge tone="accent">Required</Badge>}
+                  <span className="muted">{description}</span>
+                </li>
+              ))}
+            </ul>
+            <div>
+              <Button size="small" onClick={() => patch({ parameters: jsonText(inherited) })}>
+                Copy them here to edit
+              </Button>
+            </div>
+          </>
+        ) : showsRows ? (
           <ParameterRows editor={editor} schema={schema} />
         ) : (
           <JsonField

@@ -45,7 +45,7 @@ function TemplateField({ editor }: { editor: Editor }): ReactNode {
   const { mock, parameters } = editor.body;
   const suggestions = [
     ...pathsInValue(mock?.output).map((path) => `{${path.replaceAll('[]', '[0]')}}`),
-    ...propertiesOf(parameters).map(([name]) => `{input.${name}}`),
+    ...propertiesOf(editor.inherited ?? parameters).map(([name]) => `{input.${name}}`),
   ].filter(solePlaceholder);
 
   function insert(placeholder: string): void {

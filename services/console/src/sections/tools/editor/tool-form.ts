@@ -1,16 +1,20 @@
 import type { Inputs, Mode, Result, Target, Tool, ToolExample, ToolInput } from '#contracts';
-import { isJsonObject, type Json, type JsonObject, objectOf, ownValue, stringifyJson } from '#json';
+import { isJsonObject, type Json, type JsonObject, objectOf, stringifyJson } from '#json';
 import { withoutKeys } from '#json';
 import { unlessEmpty } from '../../../definitions/emptiness';
-import { readText } from '../../../definitions/typed-text';
 import type { Pair } from '../../../kit';
 import { type Fault, jsonIn } from '../forms/faults';
 import { linesIn } from '../forms/lines';
 import { recordOf } from '../forms/pairs';
-import { fieldsOf } from '../forms/schema-fields';
 
 export const SOURCES = ['webhook', 'n8n', 'dify', 'make'] as const;
 export type Source = (typeof SOURCES)[number];
+
+export const CALLEES = ['workflow', 'agent'] as const;
+export type Callee = (typeof CALLEES)[number];
+
+/** Choices that can be made in passing, and describe no endpoint by themselves. */
+const INCIDENTAL_FIELDS = ['method', 'body_format', 'body', 'callback'];
 
 const PLATFORM_FIELDS = {
   n8n: ['url', 'method', 'api_key', 'basic_auth', 'callback'],
@@ -21,9 +25,7 @@ const PLATFORM_FIELDS = {
 export interface InputForm {
   name: string;
   visible?: boolean;
-  /** As saved. It stands until `defaultText` is typed. */
   default?: Json;
-  defaultText?: string;
 }
 
 export interface ExampleForm {
@@ -40,7 +42,9 @@ export interface ToolForm {
   parameters: string;
   examples?: ExampleForm[];
   mode?: Mode;
-  source: Source | 'other';
+  source: Source | Callee | 'other';
+  /** The name of the workflow or agent. */
+  callee?: string;
   /** The target's fields, other than its type and headers, for any of `SOURCES`. */
   endpoint: JsonObject;
   headers: Pair[];
@@ -74,7 +78,11 @@ export function bodyOfVersion({
   return body;
 }
 
-function isSource(type: string): type is Source {
+export function isCallee(type: string): type is Callee {
+  return (CALLEES as readonly string[]).includes(type);
+}
+
+export function isSource(type: string): type is Source {
   return (SOURCES as readonly string[]).includes(type);
 }
 
@@ -101,10 +109,11 @@ export function formOf(name: string, body: ToolInput): ToolForm {
     parameters: jsonText(parameters),
     examples: examples?.map(({ input = '', arguments: args }) => ({ input, arguments: jsonText(args) })),
     mode,
-    source: isSource(type) ? type : 'other',
+    source: isSource(type) || isCallee(type) ? type : 'other',
+    callee: isCallee(type) ? (target as { name: string }).name : undefined,
     endpoint: withoutKeys(endpoint, ['type', 'headers']),
     headers: Object.entries((endpoint.headers ?? {}) as Record<string, string>),
-    otherTarget: isSource(type) ? '' : jsonText(target),
+    otherTarget: isSource(type) || isCallee(type) ? '' : jsonText(target),
     sample: jsonText(mock?.output),
     resultType: result?.type,
     template: result?.type === 'template' ? result.template : '',
@@ -132,7 +141,7 @@ export function bodyOf(form: ToolForm): { body: ToolInput; faults: Fault[] } {
     target,
     mock: output === undefined ? undefined : { output },
     result: resultOf(form, faults),
-    inputs: inputsOf(form.inputs, parameters ?? {}),
+    inputs: inputsOf(form.inputs),
     outputs: unlessEmpty({
       schema: objectIn(form.outputSchema, 'outputs.schema', faults),
       max_chars: form.maxChars,
@@ -162,12 +171,18 @@ export function exampleOf(
 function targetOf(form: ToolForm, faults: Fault[]): Target | undefined {
   const { source, endpoint, mode = 'live' } = form;
   if (source === 'other') return objectIn(form.otherTarget, 'target', faults) as Target | undefined;
+  if (isCallee(source)) {
+    if (form.callee) return { type: source, name: form.callee };
+    if (mode === 'live') faults.push({ field: 'target.name', message: 'is required' });
+    return undefined;
+  }
   const fields = Object.entries(endpoint).filter(([key, value]) => {
     const belongs = source === 'webhook' ? key !== 'user' : PLATFORM_FIELDS[source].includes(key);
     return belongs && (value !== '' || key === 'body');
   });
   const headers = recordOf(form.headers, 'target.headers', faults);
-  if (mode !== 'live' && fields.length === 0 && !headers) return undefined;
+  if (mode !== 'live' && !headers && fields.every(([key]) => INCIDENTAL_FIELDS.includes(key)))
+    return undefined;
   const needed = source === 'dify' ? 'api_key' : 'url';
   if (!endpoint[needed]) faults.push({ field: `target.${needed}`, message: 'is required' });
   return { type: source, ...objectOf(fields), headers } as Target;
@@ -180,17 +195,10 @@ function resultOf({ resultType: type, template }: ToolForm, faults: Fault[]): Re
   return undefined;
 }
 
-function inputsOf(inputs: InputForm[], parameters: JsonObject): Inputs | undefined {
-  const fields = fieldsOf(parameters);
-  const schemaOf = (name: string): JsonObject | undefined => {
-    const shorthand = ownValue(parameters, name);
-    const field = fields.find((each) => each.name === name);
-    return field?.schema ?? (isJsonObject(shorthand) ? { type: shorthand.param_type ?? [] } : undefined);
-  };
-  const entries = inputs.flatMap(({ name, defaultText, ...settings }) => {
-    if (defaultText !== undefined)
-      settings.default = readText(defaultText, { schema: schemaOf(name), placeholders: true }).value;
-    return unlessEmpty(settings) ? [[name, settings] as [string, Json]] : [];
+function inputsOf(inputs: InputForm[]): Inputs | undefined {
+  const entries = inputs.flatMap(({ name, default: value, visible }) => {
+    const settings = unlessEmpty({ default: value, visible });
+    return settings ? [[name, settings] as [string, Json]] : [];
   });
   return entries.length > 0 ? (objectOf(entries) as Inputs) : undefined;
 }

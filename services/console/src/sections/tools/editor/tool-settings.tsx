@@ -2,13 +2,16 @@ import type { ReactNode } from 'react';
 import { isIdempotent, type Speech, TOOL_DEFAULTS, type ToolInput } from '#contracts';
 import { mergeObjects, withoutKeys } from '#json';
 import { unlessEmpty } from '../../../definitions/emptiness';
-import { Card, JsonView, KeyValueEditor, NumberField, Switch, TextField } from '../../../kit';
+import { HeaderFields } from '../../../definitions/header-fields';
+import { JsonSetting } from '../../../definitions/json-setting';
+import { Card, NumberField, Switch, TextField } from '../../../kit';
 import { EditorLayout } from './editor-layout';
 import { InputSettings } from './input-settings';
 import { LabelSettings } from './label-settings';
 import { OnceSetting } from './once-setting';
 import { OutputSettings } from './output-settings';
 import { ModelPreview } from './previews';
+import { isSource } from './tool-form';
 import type { Editor } from './use-editor';
 
 interface PartProps {
@@ -23,11 +26,11 @@ export function ToolSettings({ editor }: { editor: Editor }): ReactNode {
     <EditorLayout editor={editor} aside={<ModelPreview editor={editor} withReply />}>
       <InputSettings editor={editor} />
       <OutputSettings editor={editor} />
-      {form.source !== 'other' && (
+      {isSource(form.source) && (
         <Card title="Request">
-          <KeyValueEditor
+          <HeaderFields
             label="Headers"
-            noun="header"
+            stored={editor.storedTarget.headers}
             hint="A value may hold {input.name}, {vars.name}, {secrets.NAME} or {connections.NAME}. The model sees no header."
             pairs={form.headers}
             errorOf={(name) => errorAt(`target.headers.${name}`)}
@@ -91,7 +94,16 @@ function Delivery({ editor, change }: PartProps): ReactNode {
         checked={Boolean(approval)}
         onChange={(next) => change({ approval: next || undefined })}
       />
-      {condition && <JsonView label="Condition for approval" value={condition} maxHeight={160} />}
+      {approval && (
+        <JsonSetting
+          label="Condition for approval"
+          hint="A JSON Schema of the arguments. Left empty, every call waits."
+          value={condition}
+          onChange={(when) =>
+            change({ approval: unlessEmpty({ ...(approval === true ? {} : approval), when }) ?? true })
+          }
+        />
+      )}
     </Card>
   );
 }

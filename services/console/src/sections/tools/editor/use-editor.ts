@@ -1,14 +1,18 @@
 import { useState } from 'react';
-import { etagOf, Name, type Tool, type ToolInput } from '#contracts';
+import { etagOf, Name, type Tool, type ToolInput, type WebhookTarget } from '#contracts';
 import { type Json, type JsonObject, objectOf, ownValue, stringifyJson } from '#json';
 import { fieldError, path, useAction, useCan } from '../../../api';
 import { conflictIn, saveOver } from '../../../definitions/conditional-save';
 import type { Conflict } from '../../../definitions/conflict-dialog';
-import { type Draft, useDraft } from '../../../kit';
+import { faultsOfHeaders } from '../../../definitions/header-fields';
+import { refusalOfNames } from '../../../definitions/name-field';
+import { type Draft, toast, useDraft } from '../../../kit';
 import { type Fault, faultsOf, refusalOf } from '../forms/faults';
 import { fieldsOf, type SchemaField } from '../forms/schema-fields';
 import { TOOL_PATHS } from '../links';
-import { bodyOf, bodyOfVersion, formOf, type ToolForm } from './tool-form';
+import { useInheritedParameters } from './use-inherited-parameters';
+import { bodyOf, bodyOfVersion, formOf, isSource, type ToolForm } from './tool-form';
+import { useCreation } from './use-creation';
 import { type Preview, usePreview } from './use-preview';
 
 export type Step = 'parameters' | 'calling' | 'result';
@@ -29,6 +33,13 @@ export interface Editor {
   patch: (fields: Partial<ToolForm>) => void;
   /** The form, as far as it can be read. */
   body: ToolInput;
+  saved?: Tool;
+  /** The saved target, if the form is of the same type. A stored credential stays only there. */
+  storedTarget: Partial<WebhookTarget>;
+  /** The parameters of the workflow or agent that it runs, while it states none. */
+  inherited?: JsonObject;
+  /** For `NameFaults`. */
+  nameFaults: Map<string, string>;
   isNew: boolean;
   isReadOnly: boolean;
   preview: Preview;
@@ -58,22 +69,29 @@ export function useEditor({ saved, onSaved, onFault }: EditorOptions): Editor {
   );
   const form = draft.value;
   const { body, faults: unread } = bodyOf(form);
+  const inherited = useInheritedParameters(body);
+  const effective = { ...body, parameters: inherited ?? body.parameters };
   const preview = usePreview(
-    body,
-    body.mock && { output: body.mock.output, arguments: sampleArguments(body) },
+    effective,
+    body.mock && { output: body.mock.output, arguments: sampleArguments(effective) },
   );
+  const creation = useCreation();
+  const [nameFaults] = useState(() => new Map<string, string>());
+  const storedTarget = (saved?.target?.type === form.source ? saved.target : {}) as Partial<WebhookTarget>;
   const [sentText, setSentText] = useState<string>();
 
   const saving = useAction(
     async ({ sent, etag }: { sent: ToolForm; etag: string | null }) => {
       const { body, faults } = bodyOf(sent);
       if (!saved) faults.unshift(...faultsOfName(sent.name));
+      if (isSource(sent.source)) {
+        for (const { name, message } of faultsOfHeaders(sent.headers, storedTarget.headers))
+          faults.push({ field: `target.headers.${name}`, message });
+      }
       if (faults.length > 0) throw refusalOf(faults);
-      return saveOver<Tool>(path`/v1/tools/${sent.name}`, body, etag).catch((error: unknown) => {
-        throw !saved && conflictIn(error)
-          ? refusalOf([{ field: 'name', message: 'is taken by another tool' }])
-          : error;
-      });
+      return saved
+        ? saveOver<Tool>(path`/v1/tools/${sent.name}`, body, etag)
+        : creation.create(sent.name, body);
     },
     {
       refresh: TOOL_PATHS,
@@ -87,6 +105,8 @@ export function useEditor({ saved, onSaved, onFault }: EditorOptions): Editor {
   );
 
   function save(sent: ToolForm, etag: string | null): void {
+    const refusal = refusalOfNames(nameFaults);
+    if (refusal) return toast.error(refusal.message);
     setSentText(stringifyJson(sent));
     saving.mutate(
       { sent, etag },
@@ -122,10 +142,20 @@ export function useEditor({ saved, onSaved, onFault }: EditorOptions): Editor {
   ];
   const faults = faultsOf(saveError).length > 0 ? faultsOf(saveError) : blocking;
   return {
-    draft,
+    draft: {
+      ...draft,
+      discard() {
+        draft.discard();
+        if (!saved) creation.forget();
+      },
+    },
     form,
     patch: draft.patch,
     body,
+    saved,
+    storedTarget,
+    inherited,
+    nameFaults,
     isNew: !saved,
     isReadOnly: !useCan('define'),
     preview,

@@ -1,5 +1,15 @@
-import { entriesOf, isJsonObject, type Json, type JsonObject, mergeObjects, objectOf } from '#json';
-import { ownValue, stringifyJson } from '#json';
+import {
+  entriesOf,
+  isJsonObject,
+  type Json,
+  jsonEquals,
+  type JsonObject,
+  objectOf,
+  ownValue,
+  stringifyJson,
+} from '#json';
+import { plainFormOf, typesOf, type ValueType } from '../../../definitions/declared-types';
+import { readText, textOfValue } from '../../../definitions/typed-text';
 import { type Fault, jsonIn } from './faults';
 
 const DEEPEST_GROUP = 3;
@@ -32,7 +42,7 @@ export function fieldsOf(root: JsonObject, parent = root, place: string[] = []):
   return propertiesOf(parent).map(([name, written]) => {
     const schema = plainFormOf(written, root);
     const steps = [...place, name];
-    const types = typesOf(schema);
+    const types = typesBesidesNull(schema);
     const choices = Array.isArray(schema.enum) ? schema.enum : types[0] === 'boolean' ? [true, false] : [];
     const fields = steps.length < DEEPEST_GROUP ? fieldsOf(root, schema, steps) : [];
     const kind = choices.length > 0 ? 'choice' : fields.length > 0 ? 'group' : kindOf(schema, root);
@@ -46,34 +56,18 @@ function pathOf(steps: string[]): string {
   return `arguments${written.join('')}`;
 }
 
-/** Without `null`. */
-export function typesOf(schema: JsonObject): Json[] {
-  const variants = Array.isArray(schema.anyOf) ? schema.anyOf.filter(isJsonObject) : [];
-  const types = schema.type === undefined ? variants.flatMap(typesOf) : [schema.type].flat();
-  return types.filter((type) => type !== 'null');
+export function typesBesidesNull(schema: JsonObject): ValueType[] {
+  return typesOf(schema).filter((type) => type !== 'null');
 }
 
 function kindOf(schema: JsonObject, root: JsonObject): SchemaField['kind'] {
   if (schema.format === 'binary') return 'file';
   if (isJsonObject(schema.items) && plainFormOf(schema.items, root).format === 'binary') return 'files';
-  const types = typesOf(schema);
+  const types = typesBesidesNull(schema);
   if (types.includes('string')) return 'text';
   return types.length > 0 && types.every((type) => type === 'number' || type === 'integer')
     ? 'number'
     : 'json';
-}
-
-/** Generators write an optional field as "this or null", and a named type as a reference. */
-function plainFormOf(schema: JsonObject, root: JsonObject): JsonObject {
-  const variants = Array.isArray(schema.anyOf) ? schema.anyOf.filter(isJsonObject) : [];
-  const [only, ...others] = variants.filter(({ type }) => type !== 'null');
-  const merged = only && others.length === 0 ? mergeObjects(only, schema) : schema;
-  if (typeof merged.$ref !== 'string' || !merged.$ref.startsWith('#/')) return merged;
-  const target = merged.$ref
-    .split('/')
-    .slice(1)
-    .reduce<Json | undefined>((part, key) => (isJsonObject(part) ? ownValue(part, key) : undefined), root);
-  return isJsonObject(target) ? mergeObjects(target, merged) : merged;
 }
 
 /** An empty field is left out. Numbers keep all their digits. */
@@ -94,6 +88,21 @@ function valueOf(field: SchemaField, entries: Entries, faults: Fault[]): Json | 
   const text = entries[field.path] ?? '';
   if (text === '') return undefined;
   if (field.kind === 'text' || field.kind === 'file') return text;
-  // What is not a number is sent as text, so that the server's own check names the fault.
-  return field.kind === 'number' ? (jsonIn(text) ?? text) : jsonIn(text, field.path, faults);
+  if (field.kind !== 'number') return jsonIn(text, field.path, faults);
+  const { value, fault } = readText(text, { schema: field.schema });
+  if (fault) faults.push({ field: field.path, message: fault });
+  return value;
+}
+
+/** The reverse of `valuesOf`, as far as the fields can hold the values. */
+export function entriesFor(fields: SchemaField[], values: JsonObject): Entries {
+  const entries = fields.flatMap(({ name, path, kind, fields: inner, choices }): [string, string][] => {
+    const value = ownValue(values, name);
+    if (value === undefined) return [];
+    if (kind === 'group') return isJsonObject(value) ? Object.entries(entriesFor(inner, value)) : [];
+    if (kind === 'files' && !Array.isArray(value)) return [];
+    if (kind === 'choice' && !choices.some((choice) => jsonEquals(choice, value))) return [];
+    return [[path, ['text', 'file', 'number'].includes(kind) ? textOfValue(value) : stringifyJson(value)]];
+  });
+  return Object.fromEntries(entries);
 }

@@ -4,7 +4,7 @@ import { fieldError } from '../../../api';
 import { FileField } from '../../../files/file-field';
 import { SelectField, TextArea, TextField } from '../../../kit';
 import styles from '../tools.module.css';
-import { type Entries, type SchemaField, typesOf } from './schema-fields';
+import { type Entries, type SchemaField, typesBesidesNull } from './schema-fields';
 
 interface SchemaFormProps {
   fields: SchemaField[];
@@ -56,7 +56,7 @@ function Control({ field, ...form }: Omit<SchemaFormProps, 'fields'> & { field: 
       />
     );
   }
-  const [type = 'any value'] = typesOf(schema);
+  const [type = 'any value'] = typesBesidesNull(schema);
   if (kind === 'json')
     return <TextArea {...control} mono rows={2} placeholder={`${textOf(type)}, as JSON`} />;
   if (kind === 'number') return <TextField {...control} inputMode="decimal" placeholder={textOf(type)} />;

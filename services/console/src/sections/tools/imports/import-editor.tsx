@@ -41,8 +41,14 @@ export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): Reac
   const isOpenApi = form.type === 'openapi';
 
   async function send(sent: Submission, dry_run: boolean): Promise<ToolImportReport> {
-    if (!saved && taken.includes(sent.form.name))
-      throw refusalOf([{ field: 'name', message: 'is taken by another import' }]);
+    // Only a preview checks, since the list shows the name once an import has been made whose reply was lost.
+    if (dry_run && !saved && taken.includes(sent.form.name))
+      throw refusalOf([
+        {
+          field: 'name',
+          message: 'is taken by another import. To import that again, choose Change settings beside it',
+        },
+      ]);
     return api.post(`/v1/imports/${sent.form.type}`, { ...requestOf(sent.form, sent.file?.text), dry_run });
   }
   const previewing = useAction((sent: Submission) => send(sent, true), {

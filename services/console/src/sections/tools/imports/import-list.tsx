@@ -102,7 +102,13 @@ export function ImportList(): ReactNode {
           />
         )}
       </Loaded>
-      {task?.kind === 'refresh' && <RefreshDialog source={task.source} onClose={close} />}
+      {task?.kind === 'refresh' && (
+        <RefreshDialog
+          source={task.source}
+          onEdit={() => setTask({ kind: 'edit', source: task.source })}
+          onClose={close}
+        />
+      )}
       {task?.kind === 'forget' && (
         <ConfirmDialog
           open

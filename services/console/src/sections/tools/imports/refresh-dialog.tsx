@@ -8,7 +8,14 @@ import { DocumentField, type DocumentFile } from './document-field';
 import { ImportReport } from './import-report';
 import { ReaderField, readsWithConnection } from './reader-field';
 
-export function RefreshDialog({ source, onClose }: { source: ToolImport; onClose: () => void }): ReactNode {
+interface RefreshDialogProps {
+  source: ToolImport;
+  /** Opens its settings, from where it is imported again. */
+  onEdit: () => void;
+  onClose: () => void;
+}
+
+export function RefreshDialog({ source, onEdit, onClose }: RefreshDialogProps): ReactNode {
   const [file, setFile] = useState<DocumentFile>();
   const [user, setUser] = useState('');
   const needsFile = source.settings.url === undefined;
@@ -44,6 +51,9 @@ export function RefreshDialog({ source, onClose }: { source: ToolImport; onClose
       footer={
         <>
           <Button onClick={onClose}>Cancel</Button>
+          {(preview.error ?? preview.data?.refusal ?? applying.error) && (
+            <Button onClick={onEdit}>Import it again</Button>
+          )}
           <Button
             variant="primary"
             disabled={!preview.data || preview.data.refusal !== undefined}

@@ -15,16 +15,9 @@ import {
 } from '../../../kit';
 
 const ADDRESS = '/v1/tool-search/settings';
-const POLL_MS = 2000;
-const POLL_AFTER_ERROR_MS = 15_000;
 
 export function EmbeddingSettings(): ReactNode {
-  const settings = useGet<ToolSearchSettings>(ADDRESS, {
-    refetchInterval({ state }) {
-      const { pending, error } = state.data?.embeddings ?? {};
-      return pending ? (error ? POLL_AFTER_ERROR_MS : POLL_MS) : false;
-    },
-  });
+  const settings = useGet<ToolSearchSettings>(ADDRESS);
   return (
     <Card title="Ranking" description="Words are always compared. An embedding model also compares meanings.">
       <Loaded query={settings}>

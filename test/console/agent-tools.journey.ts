@@ -1,0 +1,62 @@
+import { setUpConsole } from './harness';
+import { choose, press } from './harness/controls';
+
+const app = setUpConsole();
+
+async function openAgent(agent: object) {
+  const tenant = await app.toolbus.tenant();
+  const saveTool = (name: string, description?: string) =>
+    tenant.put(`/v1/tools/${name}`, { mode: 'mock', mock: { output: {} }, description });
+  await tenant.put('/v1/models/main', { provider: 'scripted', model: 'demo' });
+  for (const name of ['refund', 'refund_all', 'stock']) await saveTool(name);
+  await tenant.put('/v1/agents/desk', { model: 'main', ...agent });
+  const visit = await app.open(tenant, '/agents/desk');
+  const { page } = visit;
+  async function save() {
+    await press(page, 'Save live');
+    await visit.wasTold('Agent saved');
+    return tenant.get('/v1/agents/desk');
+  }
+  return { visit, page, save, saveTool };
+}
+
+test('a typed mention adds its tool, also end_call, and a removal marks what is left', async () => {
+  const { visit, page, save } = await openAgent({ on_start: ['refund_all'] });
+  await page.getByRole('textbox', { name: 'Prompt' }).click();
+  await page.keyboard.type('Use @refund_all, then @end_call, and write to desk@stock or @nobody. ');
+  expect((await save()).tools).toEqual(['refund_all', 'end_call']);
+
+  await press(page, 'Remove refund_all');
+  await visit.sees('refund_all still runs at the opening.');
+  await visit.sees('The prompt mentions @refund_all, which the model is not given.');
+  await visit.inspectWithPhone('agent-stray-mention');
+  await press(page, 'Add refund_all');
+  await page.getByRole('button', { name: 'Remove refund_all' }).waitFor();
+});
+
+test('Update all moves the pins of states and of the opening, and Versions shows the change', async () => {
+  const pinnedTo = (version: number) => ({
+    tools: ['refund_all'],
+    on_start: [{ name: 'stock', version }],
+    starting_state: 'pay',
+    states: [{ name: 'pay', tools: [{ name: 'refund', version }] }],
+  });
+  const { visit, page, save, saveTool } = await openAgent(pinnedTo(1));
+  await saveTool('refund', 'Newer');
+  await saveTool('stock', 'Newer');
+  await press(page, 'Update all');
+  await visit.wasTold('Updated 2 pins');
+  expect(await save()).toMatchObject(pinnedTo(2));
+
+  await choose(page, 'More actions', 'Versions');
+  await page
+    .getByRole('row', { name: /States/ })
+    .getByText(/^by /)
+    .waitFor();
+  await visit.inspectWithPhone('agent-versions');
+  await press(page, 'Show the changes of version 2');
+  await page
+    .getByRole('group', { name: 'Changes to States' })
+    .locator('ins', { hasText: '"version": 2' })
+    .waitFor();
+});
