@@ -24,3 +24,8 @@ export function derivedId(parent: string, ...parts: (string | number)[]): string
 export function conversationOpenedBy(turnId: string): string {
   return derivedId(turnId, 'conversation');
 }
+
+/** A run is resumed at most once, so the new run's id is derived from its own. */
+export function runThatResumes(runId: string): string {
+  return derivedId(runId.toLowerCase(), 'resume');
+}

@@ -68,6 +68,8 @@ import { TurnRows } from './storage/turn-rows';
 import { suiteRunProviders } from './suites/providers';
 import { SuiteRunsController } from './suites/suite-runs.controller';
 import { NestedWorkController } from './workflows/nested-work.controller';
+import { resumeProviders } from './workflows/resume/providers';
+import { ResumeController } from './workflows/resume/resume.controller';
 import { RunWaker } from './workflows/run-waker';
 import { WakeTimer } from './workflows/wake-timer';
 import { WorkflowRunsController } from './workflows/workflow-runs.controller';
@@ -97,6 +99,7 @@ const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
     NestedWorkController,
     SuiteRunsController,
     RecordingController,
+    ResumeController,
     ToolDraftsController,
     TurnListController,
     TurnOutcomesController,
@@ -117,6 +120,7 @@ const telemetry = [ModelMetrics, TurnTelemetry, outboxGauges('orchestrator')];
     ...fileCleanUp,
     ...erasure,
     ...background,
+    ...resumeProviders,
     ...suiteRunProviders,
     ...telemetry,
     ReplayRules,

@@ -52,11 +52,13 @@ test('the newest version validates it, and asks for approval', async () => {
 
 test("an agent's overrides stay, past its pin", async () => {
   await webhookTool(api, 'refund', REFUSAL, { ...fields, target: { headers: { 'x-version': 'old' } } });
-  await api.put('/v1/models/main', { provider: 'scripted', model: 's', options: { replies: [{ text: 'Hi' }] } });
+  const replies = [{ calls: [{ name: 'refund', arguments: { order: '7' } }] }, { text: 'Sorry.' }];
+  await api.put('/v1/models/main', { provider: 'scripted', model: 's', options: { replies } });
   const inputs = { shop: { default: '{vars.shop}', visible: false } };
   const entry = { name: 'refund', version: 1, inputs, headers: { 'x-agent': 'clerk' } };
   await api.put('/v1/agents/clerk', { model: 'main', tools: [entry] });
-  const failed = await call(api, 'refund', { order: '7' }, { agent: 'clerk', variables: { shop: 'north' } });
+  const turn = await api.post('/v1/turns', { agent: 'clerk', input: 'Hi', variables: { shop: 'north' } });
+  const [failed] = turn.calls;
   const fixed = await webhookTool(
     api,
     'refund',

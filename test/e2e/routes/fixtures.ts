@@ -108,6 +108,7 @@ export async function furnish(owner: TestTenant): Promise<Belongings & { stop():
   await owner.put(`/v1/users/${USER}`, { limits: { tokens_per_month: 1_000_000 } });
   await owner.put(`/v1/users/${USER}/connections/mine`, { access_token: 'hunter-44' });
 
+  await owner.put('/v1/workflows/mine_broken', { nodes: [{ id: 'a', tool: 'mine_broken' }] });
   const turn = await owner.post('/v1/turns', { agent: 'mine', input: 'Hi', user: USER });
   const hook = { url: `${outside.url}/hook`, events: ['call.awaiting_approval'] };
   const subscription = (await owner.post('/v1/subscriptions', hook)).id;
@@ -119,6 +120,7 @@ export async function furnish(owner: TestTenant): Promise<Belongings & { stop():
     conversation: turn.conversation_id,
     turn: turn.id,
     run: (await owner.post('/v1/workflow-runs', { workflow: 'mine', user: USER })).id,
+    failedRun: (await owner.post('/v1/workflow-runs', { workflow: 'mine_broken', user: USER })).id,
     suiteRun: (await owner.post('/v1/suite-runs', { suite: 'mine' })).id,
     key: (await owner.post('/v1/keys', {})).id,
     failed: await callOf('mine_broken'),
@@ -275,6 +277,7 @@ export function fixturesFor({
     'workflow_runs.list': list,
     'workflow_runs.get': byId(ids.run),
     'workflow_runs.list_items': { stranger: 404, params: { id: ids.run, node: 'each' }, nameless: true },
+    'workflow_runs.resume': byId(ids.failedRun),
     'workflow_runs.cancel': byId(ids.run),
     'workflows.test_node': byName('mine'),
 

@@ -175,8 +175,8 @@ export const ReadCallRecords = defineRequest(
 
 /** What has become of a call, after its retries and resolutions. */
 export const CallFate = Type.Object({
-  /** With `ended`, none of the calls has succeeded or is still open. */
-  outcome: Choice(['succeeded', 'open', 'ended']),
+  /** With `resolved`, a person has found that it succeeded. With `ended`, no call has succeeded or is still open. */
+  outcome: Choice(['succeeded', 'resolved', 'open', 'ended']),
   /** The call that tells the outcome, and then those that led to it. */
   call_ids: Type.Array(Id),
   /** Those that may have taken effect, and that nobody has resolved. */

@@ -13,7 +13,8 @@ export async function fateOf(id: string, find: FindLink, seen = new Set<string>(
   for (let link = await find(id); link; link = link.retriedAs ? await find(link.retriedAs) : undefined) {
     seen.add(link.id);
     fate.call_ids.unshift(link.id);
-    if ((link.resolution ?? link.status) === 'succeeded') return { ...fate, outcome: 'succeeded' };
+    if (link.resolution === 'succeeded') return { ...fate, outcome: 'resolved' };
+    if (link.status === 'succeeded') return { ...fate, outcome: 'succeeded' };
     if (!hasCallEnded(link.status)) return { ...fate, outcome: 'open' };
     // A person speaks for the calls before a retry too. The retry's own failure does not.
     if (link.resolution) fate.doubtful_ids = [];

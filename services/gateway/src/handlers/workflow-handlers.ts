@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { conversationOpenedBy, CreateWorkflowRun, type PayloadOf, runOfTurn } from '#contracts';
-import { TestWorkflowNode, type Turn } from '#contracts';
+import { ResumeWorkflowRun, runThatResumes, TestWorkflowNode, type Turn } from '#contracts';
 import { handle, type Reply } from '../requests/api-request';
 import { ServiceClient } from '../requests/service-client';
 import { TurnHandlers } from './turn-handlers';
 
-type RunRequest = PayloadOf<typeof CreateWorkflowRun> | PayloadOf<typeof TestWorkflowNode>;
+type RunRequest = Pick<PayloadOf<typeof ResumeWorkflowRun>, 'caller' | 'body' | 'request_id'>;
 
 @Injectable()
 export class WorkflowHandlers {
@@ -15,6 +15,13 @@ export class WorkflowHandlers {
     ),
     handle(TestWorkflowNode, (request, client) =>
       this.run(request, () => this.services.submit(TestWorkflowNode, request, client), client.signal),
+    ),
+    handle(ResumeWorkflowRun, (request, client) =>
+      this.run(
+        { ...request, request_id: runThatResumes(request.params.id) },
+        () => this.services.submit(ResumeWorkflowRun, request, client),
+        client.signal,
+      ),
     ),
   ];
 

@@ -60,6 +60,7 @@ import {
   SearchAgentTools,
   SubmitCallResult,
   TakeWorkerCalls,
+  ResumeWorkflowRun,
   TestWorkflowNode,
   ToolbusError,
   ToolOperations,
@@ -107,7 +108,14 @@ const OPENINGS: Opening[] = [
   { operations: [GetConversation, ListConversations, DeleteConversation, ForkConversation] },
   { operations: [InterruptConversation, FollowConversation, CreateBrowserToken] },
   {
-    operations: [CreateWorkflowRun, TestWorkflowNode, GetWorkflowRun, ListWorkflowRuns, CancelWorkflowRun],
+    operations: [
+      CreateWorkflowRun,
+      ResumeWorkflowRun,
+      TestWorkflowNode,
+      GetWorkflowRun,
+      ListWorkflowRuns,
+      CancelWorkflowRun,
+    ],
     needs: 'no lists',
   },
   { operations: [ListLoopItems], needs: 'no lists' },

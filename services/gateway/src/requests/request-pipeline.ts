@@ -18,6 +18,7 @@ import {
   InterruptConversation,
   type Operation,
   type OperationRequest,
+  ResumeWorkflowRun,
   SubmitCallResult,
   TakeWorkerCalls,
   ToolbusError,
@@ -46,6 +47,7 @@ const STARTING_WORK = new Set<Operation>([
   CreateCall,
   CreateModelCall,
   CreateWorkflowRun,
+  ResumeWorkflowRun,
   CreateSuiteRun,
 ]);
 

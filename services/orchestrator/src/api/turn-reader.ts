@@ -6,6 +6,7 @@ import { ExecutorClient } from '../calls/executor-client';
 import { jsonBytes } from '../machine/payloads';
 import { shortenedCall } from '../machine/turn-view';
 import { TurnRows } from '../storage/turn-rows';
+import { ResumedRuns } from '../workflows/resume/resumed-runs';
 import { PermittedWork } from './permitted-work';
 
 const TIMEOUT = { timeoutMs: 2000 };
@@ -26,6 +27,7 @@ export class TurnReader {
     private readonly rows: TurnRows,
     private readonly executor: ExecutorClient,
     private readonly permitted: PermittedWork,
+    private readonly resumed: ResumedRuns,
     private readonly bus: Bus,
   ) {}
 
@@ -46,7 +48,7 @@ export class TurnReader {
       // A turn stays readable while another service is away, with its calls as they were last reported.
       if (!isOutage(error)) throw error;
     }
-    return turns.map((turn) => {
+    return (await this.resumed.mark(tenantId, turns)).map((turn) => {
       const calls = turn.calls.map((listed) => current.get(listed.id) ?? listed);
       const hasGoneOn = turn.status === 'waiting' && !calls.some(isWaitingForPerson);
       return { ...turn, calls, status: hasGoneOn ? 'running' : turn.status };

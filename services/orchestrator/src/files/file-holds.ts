@@ -89,8 +89,9 @@ export async function removeUnheldFiles(transaction: Queryable, files: FileKey[]
 }
 
 const UUID = '[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}';
+const HELD = 'SELECT file_id FROM file_holds WHERE holder_id = $1 AND tenant_id = $2';
 const NAMED_IN_HISTORY = `
-  SELECT file_id FROM file_holds WHERE holder_id = $1 AND tenant_id = $2 AND file_id::text IN (
+  ${HELD} AND file_id::text IN (
     SELECT (regexp_matches(lower(text COLLATE "C"), '${UUID}', 'g'))[1] FROM (
       SELECT message FROM messages WHERE conversation_id = $1 AND position < $3 UNION ALL SELECT $4
     ) named (text))`;
@@ -119,24 +120,28 @@ export class FileHolds {
     });
   }
 
-  async copyToFork({
-    tenantId,
-    parentId,
-    forkId,
-    messageCount,
-    otherText = '',
-  }: ForkedHistory): Promise<void> {
+  copyToFork({ tenantId, parentId, forkId, messageCount, otherText = '' }: ForkedHistory): Promise<void> {
+    return this.copy(tenantId, parentId, forkId, NAMED_IN_HISTORY, [messageCount, otherText]);
+  }
+
+  copyAll(tenantId: string, fromId: string, toId: string): Promise<void> {
+    return this.copy(tenantId, fromId, toId, HELD, []);
+  }
+
+  /** `sql` chooses the files. Its `values` begin at $3. */
+  private async copy(
+    tenantId: string,
+    fromId: string,
+    toId: string,
+    sql: string,
+    values: unknown[],
+  ): Promise<void> {
     await this.database.transaction(tenantId, async (transaction) => {
-      await lockHolder(transaction, tenantId, parentId);
-      const named = await transaction.query<{ file_id: string }>(NAMED_IN_HISTORY, [
-        parentId,
-        tenantId,
-        messageCount,
-        otherText,
-      ]);
+      await lockHolder(transaction, tenantId, fromId);
+      const named = await transaction.query<{ file_id: string }>(sql, [fromId, tenantId, ...values]);
       if (named.length === 0) return;
       const ids = named.map(({ file_id }) => file_id);
-      const holder = await lockHolder(transaction, tenantId, forkId);
+      const holder = await lockHolder(transaction, tenantId, toId);
       await addHolds(
         transaction,
         holder,

@@ -71,4 +71,9 @@ export class Files extends FileStore {
   attachToFork(history: ForkedHistory): Promise<void> {
     return this.holds.copyToFork(history);
   }
+
+  /** Likewise, for a resumed run and all the files of the old one. */
+  attachAllOf(tenantId: string, fromId: string, toId: string): Promise<void> {
+    return this.holds.copyAll(tenantId, fromId, toId);
+  }
 }

@@ -39,6 +39,8 @@ import { checkedOutputSchema } from '../prompts/output-schema';
 import { ConversationRows } from '../storage/conversation-rows';
 import { Histories } from '../storage/histories';
 import { TurnRows } from '../storage/turn-rows';
+import { nestedTurnIdOf } from './resume/inner-runs';
+import { RunResumer } from './resume/run-resumer';
 
 type Request = PayloadOf<typeof FollowNested>;
 
@@ -65,6 +67,13 @@ function hasOrMayHaveEffect(call: Call): boolean {
   return call.status === 'queued' || call.status === 'running' || mayHaveTakenEffect(call);
 }
 
+/** The calls of the run that it resumes are not among its own. */
+function hasReusedEffect({ workflow }: Turn): boolean {
+  return Object.values(workflow?.nodes ?? {}).some(({ status, call_id, items }) =>
+    items ? items.succeeded > 0 : status === 'succeeded' && call_id !== undefined,
+  );
+}
+
 function unlessEmpty(calls: Call[]): Call[] | undefined {
   return calls.length > 0 ? calls : undefined;
 }
@@ -89,13 +98,14 @@ export class NestedWorkController {
     private readonly histories: Histories,
     private readonly setups: Setups,
     private readonly files: Files,
+    private readonly resumer: RunResumer,
   ) {}
 
   @MessagePattern(FollowNested.subject)
   async follow(@Payload() request: Request): Promise<NestedReport> {
     const { context, call_id, cancel } = request;
     const tenantId = context.tenant_id;
-    const turnId = derivedId(call_id, 'nested');
+    const turnId = nestedTurnIdOf(call_id);
     const record = await this.turns.findRecord(tenantId, turnId);
     const refusal = record ? undefined : await this.start(request, turnId);
     if (record && cancel && !record.checkpoint)
@@ -108,7 +118,13 @@ export class NestedWorkController {
     const turn = await this.turns.find(tenantId, turnId);
     if (turn) return this.reportOn(tenantId, turn, request);
     if (!refusal || refusal.code === 'conflict') return ERASED;
-    return { status: 'failed', output: null, error: { code: refusal.code, message: refusal.message } };
+    const error = { code: refusal.code, message: refusal.message };
+    return {
+      status: 'failed',
+      output: null,
+      error,
+      took_effect: request.resumes?.may_have_effect || undefined,
+    };
   }
 
   /** Gives the reason where it cannot start. */
@@ -152,7 +168,10 @@ export class NestedWorkController {
       const settings = { ...scope, model, phone: change.state.phone };
       return openChat(change, setup, settings, { firstTurn, parentTraceparent });
     }
-    const setup = await this.setups.workflow(context.tenant_id, request.workflow);
+    const { workflow, resumes } = request;
+    if (resumes && (await this.resumer.openInner(change, { id, parentTraceparent }, workflow, resumes)))
+      return;
+    const setup = await this.setups.workflow(context.tenant_id, workflow);
     const runInput = hideEchoes(await checkedInput(setup, input), scope.hidden_values);
     const run = newRun(change.payloads, setup, runInput, { timeZone: scope.system.time_zone });
     // A retry by hand keeps its key, and so do the nodes.
@@ -180,7 +199,9 @@ export class NestedWorkController {
       const pending_connections = unlessEmpty(turn.calls.flatMap(pendingConnectionsOf));
       return { status, output: null, pending_approvals, pending_connections };
     }
-    const took_effect = (status !== 'unknown' && turn.calls.some(hasOrMayHaveEffect)) || undefined;
+    if (status === 'running') return { status, output: null, wait_until: turn.workflow?.wait_until };
+    const hasEffect = turn.calls.some(hasOrMayHaveEffect) || hasReusedEffect(turn);
+    const took_effect = (status !== 'unknown' && hasEffect) || undefined;
     if (status !== 'succeeded') return { status, output: null, error: turn.error, took_effect };
     if (turn.data !== undefined) return { status, output: turn.data };
     const error = (turn.stop_reason && UNANSWERED[turn.stop_reason]) ?? (speaker?.output_schema && NO_DATA);
