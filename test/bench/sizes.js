@@ -16,6 +16,9 @@ const FULL = {
   outageMs: 60_000,
   replyBytes: 50_000,
   fanOutRounds: 5,
+  loopItems: 10_000,
+  waitingRuns: 10_000,
+  waitingMs: 15_000,
   releaseRounds: 20,
   /** Of each large input's full size. */
   inputShare: 1,
@@ -38,6 +41,9 @@ const QUICK = {
   outageMs: 5000,
   replyBytes: 1000,
   fanOutRounds: 1,
+  loopItems: 1000,
+  waitingRuns: 200,
+  waitingMs: 2000,
   releaseRounds: 2,
   inputShare: 1 / 64,
 };

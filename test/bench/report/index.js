@@ -11,6 +11,7 @@ const { MODEL_TABLES, MODEL_TARGETS } = require('./models');
 const { SCENARIO_TABLES } = require('./scenarios');
 const { describeSystems, systemsOf } = require('./systems');
 const { describeTargets, TARGETS } = require('./targets');
+const { WORKFLOW_TABLES, WORKFLOW_TARGETS } = require('./workflows');
 
 const PAGE = join(PROJECT_ROOT, 'docs/benchmark.md');
 const CHART = join(PROJECT_ROOT, 'docs/benchmark.svg');
@@ -56,6 +57,10 @@ const PARTS = [
   {
     machine: 'tools-machine',
     sections: { ...MANY_TOOLS_TABLES, 'tools-targets': (run) => describeTargets(MANY_TOOLS_TARGETS, run) },
+  },
+  {
+    machine: 'workflows-machine',
+    sections: { ...WORKFLOW_TABLES, 'workflows-targets': (run) => describeTargets(WORKFLOW_TARGETS, run) },
   },
   {
     machine: 'insights-machine',

@@ -15,6 +15,7 @@ const { replicas } = require('./replicas');
 const { sideBySide, SYSTEM_NAMES } = require('./side-by-side');
 const { silence } = require('./silence');
 const { VARIANT_NAMES, variants } = require('./variants');
+const { workflows } = require('./workflows');
 
 /** Names that share a `run` are measured together, in interleaved rounds. */
 const SCENARIOS = [
@@ -34,6 +35,7 @@ const SCENARIOS = [
   { names: ['connections'], run: connections },
   { names: ['many-tools'], run: manyTools },
   { names: ['insights'], run: insights },
+  { names: ['workflows'], run: workflows },
   // Last, because the disk stays busy for a while after it.
   { names: VARIANT_NAMES, run: variants },
 ];

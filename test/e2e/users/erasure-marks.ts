@@ -99,6 +99,13 @@ export async function furnish(t: Stage) {
     await api.put(`/v1/tools/${name}`, { target: { type: 'workflow', name } });
     await api.put(`/v1/workflows/around_${name}`, { parameters, nodes: [node(name)] });
   }
+  await api.put('/v1/workflows/looping', {
+    parameters: object({ texts: { type: 'array' } }),
+    nodes: [
+      { id: 'each', tool: 'echo', for_each: '{input.texts}', arguments: { text: '{item}' } },
+      { id: 'pause', wait: { ms: 86_400_000 }, needs: ['each'] },
+    ],
+  });
   const tools = ['echo', 'pay', 'guarded', 'slow', 'mail', 'drive', 'inner'];
   await api.put('/v1/agents/agent', { model: 'fake', tools });
 
@@ -140,6 +147,8 @@ export async function plant(t: Furnished, user: string, mark: string) {
   await t.next({ conversation_id: fork.id }, { input: 'use mail' });
   await turn('inner');
   expect(await run('around_inner')).toMatchObject({ status: 'succeeded' });
+  const looping = { user, workflow: 'looping', input: { texts: [`${mark}-item`] } };
+  expect(await api.post('/v1/workflow-runs', looping)).toHaveProperty('wait_until');
 
   const upload = `/v1/files?user=${encodeURIComponent(user)}&name=${mark}-filename`;
   await api.post(upload, `${mark}-upload`, { 'content-type': 'application/pdf' });

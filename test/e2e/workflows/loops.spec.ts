@@ -110,6 +110,16 @@ test('a large loop omits calls, but never the one that is in doubt', async () =>
   expect(run.nodes.each.items).toEqual(counts({ total: 501, skipped: 470, succeeded: 30, unknown: 1 }));
 });
 
+test('a loop whose outputs are too large to keep still sends every item', async () => {
+  const t = await workshop();
+  const endpoint = await t.tool('send', {}, { body: 'x'.repeat(LIMITS.turnCallsBytes / 5) });
+  await t.save([loopOf('send', { concurrency: 1 })], { output: '{nodes.each[0]}' });
+  const run = await t.ended(await t.run({ list: range(6) }, { wait: false }));
+  expect([run.error.code, endpoint.requests.length]).toEqual(['too_large', 6]);
+  expect(run.nodes.each).toMatchObject({ status: 'succeeded', output: null, output_omitted: true });
+  expect((await t.items(run)).map((item) => item.output_omitted)).toEqual([...Array(4), true, true]);
+});
+
 test('items await approval, and cancelling ends the rest unsent', async () => {
   const t = await workshop();
   const endpoint = await t.tool('send', { approval: true });

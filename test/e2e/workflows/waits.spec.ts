@@ -56,6 +56,20 @@ test('a long wait is answered with 202, is not swept, and ends when it is cancel
   await t.api.put('/v1/agents/agent', { workflow: 'flow' });
   const turn = await t.api.send('POST', '/v1/turns', { agent: 'agent', input: 'Hello' });
   expect([turn.status, turn.body.workflow.wait_until]).toEqual([202, expect.any(String)]);
+  const messages = [{ role: 'user', content: 'Hello' }];
+  const { choices } = await t.api.post('/openai/v1/chat/completions', { model: 'agent', messages });
+  expect(choices[0].message.content).toMatch(/^This waits until .* Do not ask again/);
+});
+
+test('a run whose nested workflow waits long is answered with 202 too, and can be cancelled', async () => {
+  const t = await workshop();
+  await t.save([{ id: 'pause', wait: { ms: HOUR_MS } }], {}, 'inner');
+  await t.api.put('/v1/tools/inner', { target: { type: 'workflow', name: 'inner' } });
+  await t.save([{ id: 'inner', tool: 'inner' }]);
+  const { status, body: run } = await t.api.send('POST', '/v1/workflow-runs', { workflow: 'flow' });
+  expect([status, run.wait_until]).toEqual([202, expect.any(String)]);
+  await t.api.post(`/v1/workflow-runs/${run.id}/cancel`, {});
+  expect((await t.ended(run)).status).toBe('cancelled');
 });
 
 test.each([

@@ -183,6 +183,7 @@ export const LoopItem = Type.Object(
     call_id: Type.Optional(Id),
     error: Type.Optional(Failure),
     reused: NodeProgress.properties.reused,
+    output_omitted: NodeProgress.properties.output_omitted,
   },
   { title: 'LoopItem' },
 );

@@ -106,6 +106,8 @@ export const NodeProgress = Type.Object(
     call_id: Type.Optional(Id),
     error: Type.Optional(Failure),
     items: Type.Optional(ItemCounts),
+    /** A loop's outputs are too large to keep together. Its items' calls have them. */
+    output_omitted: Type.Optional(Type.Boolean()),
     /** When a `wait` node ends, or did. It is `running` until then. */
     wait_until: Type.Optional(Timestamp),
     /** Its outcome is that of an earlier run, which this one resumes. */

@@ -28,9 +28,11 @@ const OF_TENANT = `
   (${SELECT} WHERE tenant_id = $1 AND kind = 'nested' LIMIT ${BATCH})
   LIMIT ${BATCH}`;
 
-/** Those with an open call or a generation, which have not been stopped yet. */
+/** Those with an open call, a wait or a generation, which have not been stopped yet. */
 const workingOf = (isTheirs: string): string => `
   (${SELECT} WHERE ${isTheirs} AND NOT deleted AND sweep_at IS NOT NULL LIMIT ${BUSY_IN_BATCH})
+  UNION
+  (${SELECT} WHERE ${isTheirs} AND NOT deleted AND wake_at IS NOT NULL LIMIT ${BATCH})
   UNION
   (${SELECT} WHERE ${isTheirs} AND NOT deleted
     AND id = ANY (ARRAY(SELECT conversation_id FROM generations WHERE tenant_id = $1)) LIMIT ${BATCH})`;

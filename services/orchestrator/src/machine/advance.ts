@@ -22,6 +22,7 @@ export type Command = (change: Change) => void | Promise<void>;
 export async function advance(change: Change, command: Command): Promise<void> {
   const { state, effects } = change;
   const wasWaiting = isTurnWaiting(state);
+  const wasIdle = idleUntil(state) !== undefined;
   const wakeTimeBefore = wakeTimeOf(state);
   const { turn: turnBefore, agent: agentBefore } = state;
   await command(change);
@@ -32,13 +33,15 @@ export async function advance(change: Change, command: Command): Promise<void> {
   // First, so that a client gets a turn's events before its end, and before the next generation's text.
   if (change.events.length > 0) effects.unshift({ type: 'broadcast_events' });
   const waits = isTurnWaiting(state);
-  if (state.turn && (state.turn !== turnBefore || state.agent !== agentBefore || waits !== wasWaiting)) {
-    timeWait(change, state.turn, waits);
+  const until = idleUntil(state);
+  if (state.turn && (state.turn !== turnBefore || state.agent !== agentBefore || waits !== wasWaiting))
     change.writeTurn(state.turn.id, {});
-  }
+  const isPaused = waits || until !== undefined;
+  if (state.turn && (state.turn !== turnBefore || isPaused !== (wasWaiting || wasIdle)))
+    timeWait(change, state.turn, isPaused);
   const wakeTime = wakeTimeOf(state);
   if (wakeTime && wakeTime !== wakeTimeBefore) effects.push({ type: 'wake_at', time: wakeTime });
-  const isHeld = waits || isLongWait(idleUntil(state), change.now);
+  const isHeld = waits || isLongWait(until, change.now);
   if (state.turn && isHeld) effects.push({ type: 'report_waiting_turn', turnId: state.turn.id });
   if (state.parent && (isHeld || wasWaiting || effects.some(({ type }) => type === 'report_finished_turn')))
     effects.push({ type: 'notify_parent', callId: state.parent.callId });

@@ -66,6 +66,7 @@ async function applyProgress(change: Change, open: OpenCall, call: Call): Promis
   const wait = waitOf(call);
   const isAnnounced = wait?.signature === open.wait?.signature;
   open.wait = wait;
+  if (wait) open.idleUntil = undefined;
   if (!wait) {
     if (open.speaksOnApproval) await speakDuring(change, (await readOrder(payloads, open)).order);
     open.speaksOnApproval = undefined;
@@ -105,7 +106,15 @@ async function applyResult(change: Change, open: OpenCall, call: Call, synthesis
   if (!ending) stopGenerations(change, ({ speech }) => speech?.callId === call.id);
   const note = (await captureVariables(change, synthesis)) ? '' : `\n\n${NOTES.variablesTooLarge}`;
   if (turn?.run && open.node)
-    return endNodeCall(change, turn, turn.run, { ...open.node, open, call, stored, synthesis, ending });
+    return endNodeCall(change, turn, turn.run, {
+      ...open.node,
+      open,
+      call,
+      stored,
+      synthesis,
+      ending,
+      resumes: order.fields.resumes,
+    });
 
   const result = stepResultOf(change, { call, synthesis, tool }, note);
   const stepCall = turn?.step?.find(({ callId }) => callId === call.id);

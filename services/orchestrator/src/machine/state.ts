@@ -260,7 +260,7 @@ export interface ActiveTurn extends QueuedTurn {
   /** Its answer must fit a schema, so nothing else joins its output. */
   givesData?: boolean;
   lostAttempts: number;
-  /** When its wait for a person began, in milliseconds since 1970, and how long its earlier ones took. */
+  /** When its wait for a person or a time began, in milliseconds since 1970, and how long its earlier ones took. */
   waitingSince?: number;
   waitedMs?: number;
   stopping?: 'interrupted' | 'cancelled';
@@ -395,6 +395,8 @@ export interface OpenCall {
   revision: number;
   /** Set while it waits for a person. */
   wait?: Wait;
+  /** Set while the workflow behind it only waits for this time. */
+  idleUntil?: string;
   /** `speech.during` is kept for the moment at which it goes on after its approval. */
   speaksOnApproval?: boolean;
   withdrawn?: boolean;
@@ -522,6 +524,10 @@ export interface Loop {
   /** Its turn lists all of its calls. */
   isListed?: boolean;
   hasDryRun?: boolean;
+  /** What its items' outputs take of the run's limit. */
+  outputBytes?: number;
+  /** They have passed that limit, so the loop goes on without keeping them. */
+  isOutputOmitted?: boolean;
   /** Set once it has succeeded. */
   output?: Ref<Json>;
   visibleOutput?: Ref<Json>;
@@ -542,6 +548,8 @@ export interface Outcome {
   status: NodeStatus;
   callId?: string;
   output: Restricted;
+  /** Only its call has the output. */
+  isOutputOmitted?: boolean;
   error?: Failure;
   reused?: boolean;
 }

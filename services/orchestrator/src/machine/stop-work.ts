@@ -60,7 +60,7 @@ export async function abandonTurn(change: Change, turn: ActiveTurn): Promise<voi
 }
 
 function detach(call: OpenCall): void {
-  call.detached = { blocksCalls: !call.wait, startsTurn: true };
+  call.detached = { blocksCalls: !call.wait && !call.idleUntil, startsTurn: true };
 }
 
 /**

@@ -1,7 +1,7 @@
 // A call waits for a person while it awaits approval or a connection, itself or through another call.
 import { type Call, pendingApprovalsOf, pendingConnectionsOf } from '#contracts';
 import { signatureOf } from './repeats';
-import type { ConversationState, Wait } from './state';
+import type { ConversationState, OpenCall, Wait } from './state';
 
 export function waitOf(call: Call): Wait | undefined {
   const approvals = pendingApprovalsOf(call);
@@ -33,22 +33,24 @@ export function isSameWait(known: Wait | undefined, current: Wait | undefined): 
 
 /** The running turn can go on only once somebody has decided on a call or connected an account. */
 export function isTurnWaiting({ turn, calls }: ConversationState): boolean {
-  const awaited = calls.filter(({ turnId, detached }) => turnId === turn?.id && !detached);
+  const awaited = calls.filter((call) => call.turnId === turn?.id && !call.detached && !waitsForTime(call));
   return awaited.length > 0 && awaited.every((call) => call.wait && !call.withdrawn);
 }
 
-/** The first time at which a wait of the running turn ends. */
-export function wakeTimeOf({ turn }: ConversationState): string | undefined {
-  const times = turn?.run?.nodes.flatMap(
-    ({ status, waitUntil }) => (status === 'running' && waitUntil) || [],
-  );
-  return times?.sort()[0];
+/** The first time at which a wait ends: one of the running turn, or one behind an open call. */
+export function wakeTimeOf({ turn, calls }: ConversationState): string | undefined {
+  const own = turn?.run?.nodes.flatMap(({ status, waitUntil }) => (status === 'running' && waitUntil) || []);
+  return [...(own ?? []), ...calls.flatMap((call) => call.idleUntil ?? [])].sort()[0];
 }
 
-/** The same, where the turn waits for nothing else. */
+/** The same, where the running turn is a run that waits for nothing else. */
 export function idleUntil(state: ConversationState): string | undefined {
-  const time = wakeTimeOf(state);
-  return time && !state.calls.some(({ node }) => node) ? time : undefined;
+  const isIdleRun = state.turn?.run && state.calls.every((call) => !call.node || waitsForTime(call));
+  return isIdleRun ? wakeTimeOf(state) : undefined;
+}
+
+export function waitsForTime(call: OpenCall): boolean {
+  return call.idleUntil !== undefined && !call.withdrawn;
 }
 
 /** Nothing more happens in it until it is given a turn. */

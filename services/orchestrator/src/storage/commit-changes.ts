@@ -7,7 +7,7 @@ import { endingsOf } from '../insights/endings';
 import type { Change } from '../machine/change';
 import { handedOffFrom, hasOwnTools } from '../machine/opened-with';
 import type { ConversationState } from '../machine/state';
-import { wakeTimeOf } from '../machine/waiting';
+import { waitsForTime, wakeTimeOf } from '../machine/waiting';
 import { CHECKPOINT_FORMAT, RECEIPT_FORMAT } from './formats';
 import { TURN_FILTER_COLUMNS, turnFiltersOf } from './turn-filters';
 
@@ -302,9 +302,14 @@ function startsOrStops({ effects }: Change, generationId: string): boolean {
 
 /** People take long to decide or to connect, and there can be very many calls that wait for them. */
 const WAITING_SWEEP_FACTOR = 10;
+/** A call whose workflow waits for a time ends sooner only if that is cancelled or times out. */
+const IDLE_SWEEP_MS = 3_600_000;
 
 function sweepDelayMs({ calls, deletion }: ConversationState, sweepMs: number): number | null {
   if (deletion === 'erasing') return sweepMs;
   if (calls.length === 0) return null;
-  return calls.every((call) => call.wait && !call.withdrawn) ? sweepMs * WAITING_SWEEP_FACTOR : sweepMs;
+  if (calls.every(waitsForTime)) return IDLE_SWEEP_MS;
+  return calls.every((call) => (call.wait && !call.withdrawn) || waitsForTime(call))
+    ? sweepMs * WAITING_SWEEP_FACTOR
+    : sweepMs;
 }

@@ -140,11 +140,11 @@ export class ConversationRows {
   }
 
   /** Takes conversations of which a wait has ended, and keeps them from other replicas until `retryAt`. */
-  claimWoken(now: Date, retryAt: Date, limit: number): Promise<ConversationKey[]> {
+  claimWoken(now: Date, retryAt: Date, limit: number, order: 'ASC' | 'DESC'): Promise<ConversationKey[]> {
     return this.database.query<ConversationKey>(
       `UPDATE conversations SET wake_at = $2
        WHERE id = ANY (ARRAY(
-         SELECT id FROM conversations WHERE wake_at <= $1 ORDER BY wake_at LIMIT $3 FOR UPDATE SKIP LOCKED))
+         SELECT id FROM conversations WHERE wake_at <= $1 ORDER BY wake_at ${order} LIMIT $3 FOR UPDATE SKIP LOCKED))
        RETURNING id, tenant_id AS "tenantId"`,
       [now, retryAt, limit],
     );

@@ -11,10 +11,14 @@ import { WakeTimer } from './wake-timer';
 
 /** Small, because a batch holds up everything else in the process. */
 const BATCH = 50;
+/** For a row that is due, and that a commit or another replica has locked just now. */
+const LOCKED_RETRY_MS = 50;
 
 /** Has runs go on once their waits are over. A claim that a crash leaves behind runs out like a lease. */
 @Injectable()
 export class RunWaker {
+  private batches = 0;
+
   constructor(
     private readonly rows: ConversationRows,
     private readonly conversations: Conversations,
@@ -33,7 +37,10 @@ export class RunWaker {
       if (next) this.timer.setNoLaterThan(next);
       return false;
     }
-    const keys = await this.rows.claimWoken(now, new Date(now.getTime() + this.config.leaseMs), BATCH);
+    // Every other batch takes the newest, so that a short wait does not queue behind thousands that ended together.
+    const order = this.batches++ % 2 === 0 ? 'ASC' : 'DESC';
+    const keys = await this.rows.claimWoken(now, new Date(now.getTime() + this.config.leaseMs), BATCH, order);
+    if (keys.length === 0) this.timer.setNoLaterThan(new Date(Date.now() + LOCKED_RETRY_MS));
     const tenants = [...new Set(keys.map(({ tenantId }) => tenantId))];
     const results = await Promise.allSettled(
       tenants.map((id) =>

@@ -108,11 +108,12 @@ export class WorkflowRunsController {
       status,
     });
     const redact = redactorOf(record.variables, record.plan.agentVariables);
-    const data = items.map(({ index, item, status, output, callId, error, reused }) => ({
+    const data = items.map(({ index, item, status, output, isOutputOmitted, callId, error, reused }) => ({
       index,
       item: redact.json(item.full),
       status,
       output: output.full,
+      output_omitted: isOutputOmitted,
       call_id: callId,
       error,
       reused,

@@ -11,8 +11,13 @@ import {
 import { stringifyJson } from '#json';
 import { accountsOf, connectUrlsOf } from '../awaited-connections';
 
-export function contentOf({ status, output, calls }: Turn): string {
-  return status === 'waiting' ? [output, waitingTextOf(calls)].filter(Boolean).join('\n\n') : output;
+export function contentOf({ status, output, calls, workflow }: Turn): string {
+  const until = workflow?.wait_until;
+  const note =
+    status === 'waiting'
+      ? waitingTextOf(calls)
+      : until && `This waits until ${until}, and will then go on by itself. Do not ask again.`;
+  return note ? [output, note].filter(Boolean).join('\n\n') : output;
 }
 
 /** The reply of a workflow that awaits a person. A workflow has no model that could write one. */
@@ -121,9 +126,9 @@ export function errorOf({ code, message, extras }: ToolbusError): OpenAiError {
 const FAILED_DEPENDENCY = 424;
 const MAX_NAMED_EFFECTS = 10;
 
-/** Nothing for a turn that has completed or awaits a person. `hasKey`: a repeat would join this turn. */
+/** Nothing for a turn that has completed, or awaits a person or a time. `hasKey`: a repeat would join this turn. */
 export function failureOf(turn: Turn, hasKey = false): { status: number; body: OpenAiError } | undefined {
-  if (turn.status === 'completed' || turn.status === 'waiting') return undefined;
+  if (turn.status === 'completed' || turn.status === 'waiting' || turn.workflow?.wait_until) return undefined;
   const cause = causeOf(turn);
   const { id: turn_id, conversation_id, effects } = turn;
   const mustNotRepeat = effects !== undefined || (!hasTurnEnded(turn.status) && !hasKey);

@@ -27,6 +27,8 @@ interface EndedCall extends NonNullable<OpenCall['node']> {
   stored: Ref<Call>;
   synthesis: Synthesis;
   ending: Ending | undefined;
+  /** The earlier run's call that it takes the place of. */
+  resumes: string | undefined;
 }
 
 export function setNodeStatus(run: Run, { node }: OpenCall, status: CallStatus): void {
@@ -50,17 +52,17 @@ export async function endNodeCall(
   const hasSucceeded = call.status === 'succeeded';
   const hasFailed = !hasSucceeded && call.status !== 'dry_run';
   const output = hasSucceeded ? { full: call.output, visible: synthesis.visible_output } : { full: null };
-  const reused = (hasSucceeded && run.resumeOf !== undefined && call.repeat_of !== undefined) || undefined;
-  const outputBytes = hasSucceeded ? jsonBytes(call.output) : 0;
+  const reused = (hasSucceeded && ended.resumes !== undefined && call.repeat_of !== undefined) || undefined;
   // In the words that a model may read, because it may be a model that has called the workflow.
   if (hasFailed) noteFailure(run, definition, synthesis.model_content, node.loop && index);
 
   if (node.loop) {
     const outcome = { status: call.status, callId: call.id, output, error: call.error, reused };
-    recordItem(change, node.loop, 'open', { turnId: turn.id, position, index, outcome });
-    countOutput(run, outputBytes);
-    if (!node.loop.isListed) keepOrOmitCall(change.state, turn, run, open, call);
-    payloads.forget(stored);
+    recordItem(change, run, 'open', { turnId: turn.id, position, index, outcome });
+    if (!node.loop.isListed) {
+      keepOrOmitCall(change.state, turn, run, open, call);
+      payloads.forget(stored);
+    }
     const wasWithdrawn = open.withdrawn && call.status === 'cancelled';
     if (hasFailed && !wasWithdrawn && definition.on_error !== 'continue')
       node.error ??= payloads.store(
@@ -71,6 +73,7 @@ export async function endNodeCall(
   }
   node.status = call.status === 'dry_run' ? 'skipped' : call.status;
   node.reused = reused;
+  const outputBytes = hasSucceeded ? jsonBytes(call.output) : 0;
   if (hasFailed)
     node.calls[0] = { outcome: payloads.store('node_outcome', { output: null, error: call.error }) };
   else if (hasSucceeded && countOutput(run, outputBytes + visibleBytesOf(output))) {

@@ -7,7 +7,7 @@ import { say } from '../output';
 import { bytesOf } from '../payloads';
 import { redactorOf } from '../variables';
 import { cancelPendingItems } from './loops/item-counts';
-import { type OpenRun, readScope } from './open-run';
+import { omittedOutputIn, type OpenRun, readScope } from './open-run';
 import { fillValue, INSERTS_TOO_LARGE, reserveInserts } from './templates';
 
 const CANCELLED: Failure = { code: 'cancelled', message: 'The run was stopped before its end.' };
@@ -30,6 +30,10 @@ export async function endRun(change: Change, open: OpenRun): Promise<void> {
 async function succeed(change: Change, open: OpenRun): Promise<void> {
   const { turn, run, plan } = open;
   const { output: template = `{nodes.${plan.nodes.at(-1)?.definition.id}}` } = plan.workflow;
+  // Where the output is only the default, a client sees from the node why it is null.
+  const omitted =
+    (plan.workflow.output !== undefined || change.state.parent) && omittedOutputIn(open, template);
+  if (omitted) return fail(change, open, omitted);
   const scope = await readScope(change, open, template);
   // A loop's outputs may take more than placeholders may otherwise insert, and the run can still give them.
   const extraBytes = Math.min(bytesOf(...run.nodes.map(({ loop }) => loop?.output)), LIMITS.runInsertsBytes);

@@ -1,4 +1,4 @@
-import type { VariableScope, WorkflowNode } from '#contracts';
+import { type Failure, LIMITS, type VariableScope, type WorkflowNode } from '#contracts';
 import type { Json, JsonObject } from '#json';
 import { nodeIdsIn, placeholdersIn, systemScope } from '#placeholders';
 import { combine, type Restricted } from '#visibility';
@@ -52,19 +52,28 @@ export async function readFixedScope(
   open: OpenRun,
   template: Json,
 ): Promise<Restricted<JsonObject>> {
-  const { run, nodes } = open;
-  const namesAll = placeholdersIn(template).includes('nodes');
-  const ids = new Set(namesAll ? nodes.keys() : nodeIdsIn(template));
-  const outputs = [...nodes]
-    .filter(([id, node]) => ids.has(id) && node.state.status === 'succeeded')
-    .map(async ([id, node]): Promise<[string, Restricted]> => [
-      id,
-      await (node.output ??= readNodeOutput(payloads, node.state)),
-    ]);
+  const outputs = succeededNodesIn(open, template).map(async ([id, node]): Promise<[string, Restricted]> => [
+    id,
+    await (node.output ??= readNodeOutput(payloads, node.state)),
+  ]);
   return combine([
     ['nodes', combine(await Promise.all(outputs))],
-    ['input', await (open.input ??= payloads.read(run.input))],
+    ['input', await (open.input ??= payloads.read(open.run.input))],
   ]);
+}
+
+/** Gives the reason where the template names a loop's outputs that were not kept. */
+export function omittedOutputIn(open: OpenRun, template: Json): Failure | undefined {
+  const [id] = succeededNodesIn(open, template).find(([, { state }]) => state.loop?.isOutputOmitted) ?? [];
+  if (id === undefined) return undefined;
+  const message = `The outputs of a run may take ${LIMITS.turnCallsBytes} bytes together, so those of the loop "${id}" were not kept, and no placeholder can name them.`;
+  return { code: 'too_large', message };
+}
+
+function succeededNodesIn({ nodes }: OpenRun, template: Json): [string, PlannedNode][] {
+  const namesAll = placeholdersIn(template).includes('nodes');
+  const ids = new Set(namesAll ? nodes.keys() : nodeIdsIn(template));
+  return [...nodes].filter(([id, node]) => ids.has(id) && node.state.status === 'succeeded');
 }
 
 /** Adds the variables and the time. */

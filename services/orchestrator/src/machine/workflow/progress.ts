@@ -48,6 +48,7 @@ export async function progressOf(
       const progress: NodeProgress = {
         status,
         output: output.full,
+        output_omitted: loop?.isOutputOmitted,
         call_id: callId,
         error,
         items: loop && { ...loop.counts },

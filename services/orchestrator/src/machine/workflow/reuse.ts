@@ -43,7 +43,7 @@ export async function reuseNodes(
     Object.assign(state, { status, reused: true, error: error && payloads.store('failure', error) });
     if (state.loop) {
       cancelPendingItems(state.loop);
-      if (status === 'succeeded' && !run.failure) storeOutputs(change, state.loop, ended);
+      if (status === 'succeeded' && !state.loop.isOutputOmitted) storeOutputs(change, state.loop, ended);
     } else if (callId && countOutput(run, jsonBytes(output.full) + visibleBytesOf(output))) {
       const stored = payloads.store('node_outcome', { output: output.full });
       state.calls = [{ id: callId, outcome: stored, visibleOutput: storeVisible(payloads, output) }];
@@ -53,13 +53,12 @@ export async function reuseNodes(
 
 function reuseItems(change: Change, run: Run, node: RunNode, key: LoopKey, seeds: ItemSeed[]): EndedItem[] {
   const entries = seeds.map(({ item, outcome, resumes }) => ({ item, reused: outcome && true, resumes }));
-  const loop = (node.loop = newLoop(change.payloads, entries));
+  node.loop = newLoop(change.payloads, entries);
   return seeds.flatMap(({ outcome }, index) => {
     if (!outcome) return [];
-    const { status, callId, output, error } = outcome;
-    const item = { ...key, index, outcome: { status, callId, output, error, reused: true } };
-    recordItem(change, loop, 'pending', item);
-    countOutput(run, jsonBytes(output.full));
+    const { status, callId, output, isOutputOmitted, error } = outcome;
+    const item = { ...key, index, outcome: { status, callId, output, isOutputOmitted, error, reused: true } };
+    recordItem(change, run, 'pending', item);
     return [item];
   });
 }

@@ -24,8 +24,17 @@ export function startWait(
   return undefined;
 }
 
-/** Ends the running turn's waits whose time has come. A repeat changes nothing. */
+/** The workflow behind an open call only waits for a time, so nothing is to be expected of the call before then. */
+export function noteNestedWait({ state }: Change, callId: string, until: string): void {
+  const call = state.calls.find(({ id }) => id === callId);
+  if (call) call.idleUntil = until;
+  if (call?.detached) call.detached.blocksCalls = false;
+}
+
+/** Ends the waits whose time has come. A repeat changes nothing. */
 export function endDueWaits({ state, now }: Change): void {
+  for (const call of state.calls)
+    if (call.idleUntil && new Date(call.idleUntil) <= now) call.idleUntil = undefined;
   for (const node of state.turn?.run?.nodes ?? []) {
     if (node.status === 'running' && node.waitUntil && new Date(node.waitUntil) <= now)
       node.status = 'succeeded';

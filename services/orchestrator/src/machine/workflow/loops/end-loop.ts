@@ -22,8 +22,7 @@ export async function settleLoop(change: Change, open: OpenRun, node: LoopNode):
   if (state.error ?? (isStopped && cancelled > 0))
     state.status = unknown > 0 ? 'unknown' : state.error ? 'failed' : 'cancelled';
   else state.status = loop.hasDryRun ? 'skipped' : 'succeeded';
-  // Past the limit on outputs, they would not fit in the run's view.
-  if (state.status === 'succeeded' && run.failure?.code !== 'too_large')
+  if (state.status === 'succeeded' && !loop.isOutputOmitted)
     storeOutputs(change, loop, await change.endedItems({ turnId: turn.id, position }));
   return true;
 }

@@ -1,6 +1,7 @@
-import type { ItemCounts } from '#contracts';
+import { type ItemCounts, LIMITS } from '#contracts';
 import type { Change } from '../../change';
-import type { EndedItem, Loop, NodeStatus } from '../../state';
+import { jsonBytes } from '../../payloads';
+import type { EndedItem, Loop, NodeStatus, Outcome, Run } from '../../state';
 
 const COUNTED_AS: Record<NodeStatus, Exclude<keyof ItemCounts, 'total'>> = {
   pending: 'pending',
@@ -22,12 +23,30 @@ export function initialCounts(total: number): ItemCounts {
 }
 
 /** Writes an item's outcome, and moves it in the counts. */
-export function recordItem(change: Change, loop: Loop, before: 'pending' | 'open', item: EndedItem): void {
-  const { status } = item.outcome;
-  change.writeItem(item);
+export function recordItem(change: Change, run: Run, before: 'pending' | 'open', item: EndedItem): void {
+  const { outcome } = item;
+  const loop = run.nodes[item.position]?.loop as Loop;
+  const isKept = outcome.status !== 'succeeded' || countItemOutput(run, loop, outcome);
+  change.writeItem(
+    isKept ? item : { ...item, outcome: { ...outcome, output: { full: null }, isOutputOmitted: true } },
+  );
   loop.counts[before]--;
-  loop.counts[COUNTED_AS[status]]++;
-  if (status === 'dry_run') loop.hasDryRun = true;
+  loop.counts[COUNTED_AS[outcome.status]]++;
+  if (outcome.status === 'dry_run') loop.hasDryRun = true;
+}
+
+/** Gives false past the run's limit. To fail then would leave the list half done, with no way to resume it. */
+function countItemOutput(run: Run, loop: Loop, { output, isOutputOmitted }: Outcome): boolean {
+  if (loop.isOutputOmitted) return false;
+  const bytes = jsonBytes(output.full);
+  if (!isOutputOmitted && run.outputBytes + bytes <= LIMITS.turnCallsBytes) {
+    run.outputBytes += bytes;
+    loop.outputBytes = (loop.outputBytes ?? 0) + bytes;
+    return true;
+  }
+  run.outputBytes -= loop.outputBytes ?? 0;
+  loop.isOutputOmitted = true;
+  return false;
 }
 
 /** For a loop that starts nothing more. These items get no rows. */

@@ -84,7 +84,7 @@ async function startNextItem(change: Change, open: OpenRun, node: LoopNode): Pro
   const verdict = when && readsItem(when.value) ? await checkCondition(when, scope.full, budget) : 'run';
   if (verdict === 'skip') {
     const outcome = { status: 'skipped', output: { full: null } } as const;
-    recordItem(change, loop, 'pending', { turnId: turn.id, position, index, outcome });
+    recordItem(change, run, 'pending', { turnId: turn.id, position, index, outcome });
   } else {
     const { counts } = loop;
     const isQuiet = counts.pending + counts.skipped < counts.total;
