@@ -35,7 +35,10 @@ const transformOf = ({ x, y }: { x: number; y: number }) => `translate(${x}px, $
 
 async function mailer(): Promise<TestTenant> {
   const tenant = await app.toolbus.tenant();
-  await tenant.put('/v1/tools/find', { ...mocked({ email: 'a@b.example' }), parameters: { order: text, shop: text } });
+  await tenant.put('/v1/tools/find', {
+    ...mocked({ email: 'a@b.example' }),
+    parameters: { order: text, shop: text },
+  });
   await tenant.put('/v1/tools/count', { ...mocked({ total: 3 }), parameters: { shop: text } });
   await tenant.put('/v1/tools/mail', { ...mocked(), parameters: { to: text, body: text } });
   await tenant.put('/v1/workflows/notify', {
@@ -90,7 +93,10 @@ test("mappings follow a renamed input and are marked for a removed one, and a no
 test('Enter starts a run with what was typed, Equals compares text with text, and a double click starts one run', async () => {
   const tenant = await mailer();
   const shop = await using(fakeEndpoint({ body: { email: 'a@b.example' } }));
-  await tenant.put('/v1/tools/find', { parameters: { order: text, shop: text }, target: { type: 'webhook', url: shop.url } });
+  await tenant.put('/v1/tools/find', {
+    parameters: { order: text, shop: text },
+    target: { type: 'webhook', url: shop.url },
+  });
   const { page } = await app.open(tenant, '/workflows/notify');
   await nodeOn(page, 'mail').click();
   await page.getByRole('switch', { name: 'Run only on a condition' }).click();
@@ -129,7 +135,11 @@ test("a condition offers an answer's fields and choices, and a path that cannot 
   await valueField(page, 'Value to check').fill('{nodes.words.category}');
   await nodeShows(page, 'count', 'Needs a fix');
   await press(page, 'Save');
-  await page.getByRole('group', { name: 'Node count' }).getByRole('alert').getByText(/output_schema/).waitFor();
+  await page
+    .getByRole('group', { name: 'Node count' })
+    .getByRole('alert')
+    .getByText(/output_schema/)
+    .waitFor();
 
   await map(page, 'Value to check', 'nodes.sort.category');
   await page.getByLabel('Compared with').selectOption('other');
@@ -143,7 +153,10 @@ test("a condition offers an answer's fields and choices, and a path that cannot 
 test("positions are kept, two people's moves need no question, and their other edits are both kept", async () => {
   const tenant = await mailer();
   const stored = () => tenant.get('/v1/workflows/notify');
-  const [one, two] = [await app.open(tenant, '/workflows/notify'), await app.open(tenant, '/workflows/notify')];
+  const [one, two] = [
+    await app.open(tenant, '/workflows/notify'),
+    await app.open(tenant, '/workflows/notify'),
+  ];
   two.allowErrors(412);
   await move(one.page, 'find', 'ArrowLeft');
   await move(one.page, 'Output', 'ArrowDown');
@@ -165,11 +178,16 @@ test("positions are kept, two people's moves need no question, and their other e
   await two.sees('Somebody else has changed notify');
   await submit(two.page, 'Save both');
   await two.sees('Version 5');
-  expect(await stored()).toMatchObject({ description: 'Tells the customer', nodes: [{ arguments: { shop: 'south' } }, {}] });
+  expect(await stored()).toMatchObject({
+    description: 'Tells the customer',
+    nodes: [{ arguments: { shop: 'south' } }, {}],
+  });
 
   const { page } = two;
   const canvas = page.getByRole('region', { name: 'Canvas' });
-  await page.getByRole('button', { name: 'Add the tool end_call' }).dragTo(canvas, { targetPosition: { x: 130, y: 90 } });
+  await page
+    .getByRole('button', { name: 'Add the tool end_call' })
+    .dragTo(canvas, { targetPosition: { x: 130, y: 90 } });
   await save(page, 6);
   const [frame, dropped] = [(await canvas.boundingBox())!, (await nodeOn(page, 'end_call').boundingBox())!];
   expect(Math.abs(dropped.x + dropped.width / 2 - frame.x - 130)).toBeLessThan(3);
@@ -187,7 +205,10 @@ test('one action makes a tool of a workflow, and never replaces another tool', a
   await page.getByRole('button', { name: 'Use as a tool' }).dblclick();
   await page.waitForURL('**/tools/notify');
   await visit.sees(/^order$/);
-  expect(await tenant.get('/v1/tools/notify')).toMatchObject({ version: 1, target: { type: 'workflow', name: 'notify' } });
+  expect(await tenant.get('/v1/tools/notify')).toMatchObject({
+    version: 1,
+    target: { type: 'workflow', name: 'notify' },
+  });
   await page.goBack();
   await follow(page, 'Open its tool');
   await page.waitForURL('**/tools/notify');

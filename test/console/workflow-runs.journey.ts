@@ -8,7 +8,8 @@ import { using } from './harness/using';
 const app = setUpConsole();
 const text = { param_type: 'string', required: true };
 const webhook = ({ url }: { url: string }) => ({ target: { type: 'webhook', url } });
-const item = (page: Page, index: number) => page.getByRole('listitem', { name: `Item ${index}`, exact: true });
+const item = (page: Page, index: number) =>
+  page.getByRole('listitem', { name: `Item ${index}`, exact: true });
 
 test('a loop is set up from a list, shows its progress, and says which items did not succeed', async () => {
   const tenant = await app.toolbus.tenant();
@@ -16,7 +17,9 @@ test('a loop is set up from a list, shows its progress, and says which items did
   const mail = await using(
     fakeEndpoint(async ({ body }) => {
       if (body.to === 'c59') await last.wait();
-      return body.to === 'c55' ? { status: 404, body: { error: 'No such address' } } : { drop: body.to === 'c7', body: {} };
+      return body.to === 'c55'
+        ? { status: 404, body: { error: 'No such address' } }
+        : { drop: body.to === 'c7', body: {} };
     }),
   );
   const customers = Array.from({ length: 60 }, (_, index) => ({ email: `c${index}` }));
@@ -29,7 +32,12 @@ test('a loop is set up from a list, shows its progress, and says which items did
   await press(page, 'Add the tool mail');
   await page.getByRole('switch', { name: 'For each' }).click();
   await press(page, 'Map List');
-  expect(await page.getByRole('dialog').getByRole('button', { name: /^nodes/ }).allTextContents()).toEqual(['nodes.unpaid.customers']);
+  expect(
+    await page
+      .getByRole('dialog')
+      .getByRole('button', { name: /^nodes/ })
+      .allTextContents(),
+  ).toEqual(['nodes.unpaid.customers']);
   await press(page, 'nodes.unpaid.customers');
   await page.getByLabel('Items at a time').fill('4');
   await press(page, 'Map to');
@@ -43,7 +51,10 @@ test('a loop is set up from a list, shows its progress, and says which items did
   await runIs(page, 'Succeeded in part');
   await visit.sees('in mail, 1 item failed and 1 item may or may not have taken effect');
   expect(mail.requests).toHaveLength(60);
-  expect((await tenant.get('/v1/workflows/remind')).nodes[1]).toMatchObject({ for_each: '{nodes.unpaid.customers}', concurrency: 4 });
+  expect((await tenant.get('/v1/workflows/remind')).nodes[1]).toMatchObject({
+    for_each: '{nodes.unpaid.customers}',
+    concurrency: 4,
+  });
 
   await nodeOn(page, 'mail').click();
   await press(page, 'Load more');
@@ -63,7 +74,15 @@ test("a loop's items are approved one by one, also on a phone", async () => {
   await tenant.put('/v1/tools/refund', { ...webhook(bank), approval: true, parameters: { order: text } });
   await tenant.put('/v1/workflows/refunds', {
     parameters: { type: 'object', properties: { orders: { type: 'array', items: { type: 'string' } } } },
-    nodes: [{ id: 'refund', tool: 'refund', for_each: '{input.orders}', arguments: { order: '{item}' }, on_error: 'continue' }],
+    nodes: [
+      {
+        id: 'refund',
+        tool: 'refund',
+        for_each: '{input.orders}',
+        arguments: { order: '{item}' },
+        on_error: 'continue',
+      },
+    ],
   });
   const run = await tenant.post('/v1/workflow-runs', { workflow: 'refunds', input: { orders: ['a', 'b'] } });
   const visit = await app.open(tenant, `/workflows/refunds?run=${run.id}`);
@@ -83,7 +102,8 @@ test("a loop's items are approved one by one, also on a phone", async () => {
 test("a wait is given in units and shows its end, and the run is listed behind other workflows' runs", async () => {
   const tenant = await app.toolbus.tenant();
   await tenant.put('/v1/tools/note', { mode: 'mock', mock: { output: {} } });
-  for (const name of ['later', 'other']) await tenant.put(`/v1/workflows/${name}`, { nodes: [{ id: 'note', tool: 'note' }] });
+  for (const name of ['later', 'other'])
+    await tenant.put(`/v1/workflows/${name}`, { nodes: [{ id: 'note', tool: 'note' }] });
   const visit = await app.open(tenant, '/workflows/later');
   const { page } = visit;
   await press(page, 'Add a wait');
@@ -100,10 +120,15 @@ test("a wait is given in units and shows its end, and the run is listed behind o
   await runIs(page, 'Waiting');
   const [run] = (await tenant.get('/v1/workflow-runs')).data;
   await nodeOn(page, 'wait').locator(`time[datetime="${run.wait_until}"]`).waitFor();
-  expect((await tenant.get('/v1/workflows/later')).nodes[1]).toEqual({ id: 'wait', wait: { ms: 129_600_000 } });
+  expect((await tenant.get('/v1/workflows/later')).nodes[1]).toEqual({
+    id: 'wait',
+    wait: { ms: 129_600_000 },
+  });
   await visit.screenshot('workflow-waiting');
 
-  await Promise.all(Array.from({ length: 51 }, () => tenant.post('/v1/workflow-runs', { workflow: 'other' })));
+  await Promise.all(
+    Array.from({ length: 51 }, () => tenant.post('/v1/workflow-runs', { workflow: 'other' })),
+  );
   await page.goto('/workflows/later');
   await page.getByRole('list', { name: 'Recent runs' }).getByText('Waiting').waitFor();
   await follow(page, 'Schedule');

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { WorkflowNode } from '#contracts';
 import { withoutKeys } from '#json';
-import { nodeIdsIn } from '#placeholders';
+import { nodeIdsIn, templatesOf } from '#placeholders';
 import { unlessEmpty } from '../../definitions/emptiness';
 import { named, namesOf, schemaOfTool } from '../../definitions/library';
 import { NameSelect } from '../../definitions/name-select';
@@ -12,7 +12,7 @@ import { ValueFields } from '../../definitions/value-fields';
 import { sentenceOf } from '../../kit';
 import { LoopFields } from './loop-fields';
 import { listsOf, sourcesOf } from './sources';
-import { changeNode, kindOf, templatesOf } from './workflow-edits';
+import { changeNode, kindOf } from './workflow-edits';
 import type { WorkflowProps } from './workflow-props';
 
 /** What a node calls, how often, and with what. */

@@ -44,7 +44,8 @@ export function ConditionFields({ node, onChange, ...props }: ConditionProps): R
     />
   );
   if (!when) return toggle;
-  const [other = ''] = [comparedIn(when)];
+  const compared = comparedIn(when);
+  const other = compared === undefined ? '' : compared;
   const test = TESTS.find(({ schema }) => jsonEquals(schema(other), when.matches));
   const match = (matches: JsonObject = {}): void => onChange({ ...when, matches });
 
@@ -59,9 +60,8 @@ export function ConditionFields({ node, onChange, ...props }: ConditionProps): R
     const schema = schemaOf(value);
     const isMapped = typeof value === 'string' && solePlaceholder(value);
     if (!test?.compares || !isMapped) return onChange({ ...when!, value });
-    const converted = convertValue(other, { schema });
-    const compared = converted.fault || other === '' ? (valuesOf(schema)?.[0] ?? other) : converted.value;
-    onChange({ value, matches: test.schema(compared === undefined ? other : compared) });
+    const { value: converted = other, fault } = convertValue(other, { schema });
+    onChange({ value, matches: test.schema(fault ? (valuesOf(schema)?.[0] ?? other) : converted) });
   }
 
   return (

@@ -1,12 +1,12 @@
 import type { WorkflowNode } from '#contracts';
 import { isJsonObject, type Json, stringifyJson } from '#json';
-import { needsOf, nodeIdsIn, placeholdersIn, solePlaceholder } from '#placeholders';
+import { needsOf, nodeIdsIn, placeholdersIn, solePlaceholder, templatesOf } from '#placeholders';
 import { typesOf } from '../../definitions/declared-types';
 import { isWithin } from '../../definitions/renaming';
 import { faultOfValue } from '../../definitions/typed-text';
 import { originOf, schemaOfPath } from './sources';
 import { lacksPath, schemaAt } from './value-schemas';
-import { idsOf, templatesOf } from './workflow-edits';
+import { idsOf } from './workflow-edits';
 import type { WorkflowProps } from './workflow-props';
 
 /** Why a node, or the output, was refused or will not work as it reads. */

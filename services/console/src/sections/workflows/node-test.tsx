@@ -2,7 +2,7 @@ import { Play } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent } from 'react';
 import type { WorkflowNode, WorkflowRun } from '#contracts';
 import { mergeObjects, objectOf } from '#json';
-import { nodeIdsIn } from '#placeholders';
+import { nodeIdsIn, templatesOf } from '#placeholders';
 import { api, path, useAction, useCan } from '../../api';
 import { Button, ErrorNotice, Notice } from '../../kit';
 import { UserField } from '../users/user-field';
@@ -10,7 +10,6 @@ import { askedFor, GivenFields, onlyAsked, untyped } from './given-fields';
 import { NodeOutcome } from './node-outcome';
 import { sampleOf } from './sources';
 import { useWatched } from './trials';
-import { templatesOf } from './workflow-edits';
 import type { WorkflowProps } from './workflow-props';
 
 export function NodeTest({ node, ...props }: WorkflowProps & { node: WorkflowNode }): ReactNode {

@@ -1,13 +1,14 @@
 import { Play, RotateCw } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { WorkflowRun } from '#contracts';
+import { templatesOf } from '#placeholders';
 import { api, useAction, useCan } from '../../api';
 import { Button, CancelOrSubmit, Dialog, ErrorNotice, Notice } from '../../kit';
 import { UserField } from '../users/user-field';
 import { faultsOf } from './faults';
 import { askedFor, GivenFields, onlyAsked } from './given-fields';
 import { canResume, effectsOf } from './run-outcome';
-import { idsOf, OUTPUT, templatesOf } from './workflow-edits';
+import { idsOf, OUTPUT } from './workflow-edits';
 import type { WorkflowProps } from './workflow-props';
 
 interface RunButtonProps extends WorkflowProps {

@@ -1,6 +1,6 @@
 import type { Workflow, WorkflowNode } from '#contracts';
 import { isJsonObject, type Json } from '#json';
-import { needsOf, nodeIdsIn, placeholdersIn } from '#placeholders';
+import { needsOf, nodeIdsIn, placeholdersIn, templatesOf } from '#placeholders';
 import { unlessEmpty } from '../../definitions/emptiness';
 import { freeName } from '../../definitions/names';
 import { withKey } from '../../definitions/parameters';
@@ -26,17 +26,6 @@ export function freeId(workflow: WorkflowBody, name: string): string {
 
 export function kindOf(node: WorkflowNode): 'tool' | 'model' | 'agent' | 'wait' {
   return node.wait ? 'wait' : node.tool ? 'tool' : node.model ? 'model' : 'agent';
-}
-
-/** The parts of a node that hold placeholders. */
-export function templatesOf({
-  arguments: args = {},
-  prompt = '',
-  when,
-  for_each = '',
-  wait,
-}: WorkflowNode): Json {
-  return [args, prompt, when?.value ?? null, for_each, wait?.ms ?? null, wait?.until ?? null];
 }
 
 /** The names after `{<scope>.` in the placeholders. */

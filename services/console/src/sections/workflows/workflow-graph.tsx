@@ -1,7 +1,7 @@
 import { Bot, Clock, LogIn, LogOut, type LucideIcon, Puzzle, Repeat, Sparkles, Wrench } from 'lucide-react';
 import type { NodeProgress, WorkflowNode } from '#contracts';
 import { ownValue } from '#json';
-import { needsOf, nodeIdsIn } from '#placeholders';
+import { needsOf, nodeIdsIn, templatesOf } from '#placeholders';
 import { named, namesOf } from '../../definitions/library';
 import { parametersOf } from '../../definitions/parameters';
 import type { GraphLink, GraphNode } from '../../graph/shapes';
@@ -10,7 +10,7 @@ import { faultsOf } from './faults';
 import { ItemProgress, NodeBadge, WaitsUntil } from './node-progress';
 import { hasLosses } from './run-outcome';
 import { summaryOfWait } from './wait-text';
-import { idsOf, INPUT, kindOf, namesRead, OUTPUT, templatesOf, type WorkflowBody } from './workflow-edits';
+import { idsOf, INPUT, kindOf, namesRead, OUTPUT, type WorkflowBody } from './workflow-edits';
 import type { WorkflowProps } from './workflow-props';
 
 export const ICONS = {
