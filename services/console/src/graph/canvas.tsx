@@ -7,6 +7,7 @@ import {
   ReactFlow,
   ReactFlowProvider,
   useReactFlow,
+  useViewportStore,
 } from '@xyflow/react';
 import { Maximize, Network, ZoomIn, ZoomOut } from 'lucide-react';
 import {
@@ -75,6 +76,9 @@ function Flow(props: CanvasProps): ReactNode {
   useEffect(() => {
     if (arranged) fit();
   }, [arranged]);
+  // After a phone is turned, the graph could be out of sight.
+  const width = useViewportStore((state) => state.width);
+  useEffect(() => fit(), [width]);
 
   // A drag becomes an edit only when it ends.
   const [dragged, setDragged] = useState<{ id: string; at: Point }>();

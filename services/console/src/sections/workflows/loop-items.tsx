@@ -14,9 +14,11 @@ const STATUSES = [
   'unknown',
   'awaiting_approval',
   'awaiting_connection',
+  'running',
   'succeeded',
   'rejected',
   'skipped',
+  'dry_run',
   'cancelled',
   'pending',
 ] satisfies LoopItem['status'][];
