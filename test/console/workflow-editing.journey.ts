@@ -241,7 +241,7 @@ test("prompts follow a transition's parameter, a state keeps its place, and a fa
   await nodeOn(page, 'help').click();
   await valueField(page, 'Name').fill('not a name');
   await press(page, 'Save live');
-  await visit.sees(/Nothing was saved/);
+  await visit.wasTold('Nothing was saved');
   expect((await tenant.get('/v1/agents/desk')).version).toBe(1);
   await rename(page, 'Name', 'assist');
   await save(page, 2, 'Save live');

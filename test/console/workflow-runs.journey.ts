@@ -43,12 +43,12 @@ test('a loop is set up from a list, shows its progress, and says which items did
   await press(page, 'Map to');
   await press(page, 'item.email');
   await page.getByRole('switch', { name: 'Go on if it fails' }).click();
-  await visit.screenshot('workflow-loop-setup');
   await press(page, 'Run');
   await press(page, 'Save and run');
   await nodeShows(page, 'mail', '59 of 60, 1 failed, 1 unknown');
   last.open();
-  await runIs(page, 'Succeeded in part');
+  await runIs(page, '1 unknown item');
+  await nodeShows(page, 'mail', 'Succeeded in part');
   await visit.sees('in mail, 1 item failed and 1 item may or may not have taken effect');
   expect(mail.requests).toHaveLength(60);
   expect((await tenant.get('/v1/workflows/remind')).nodes[1]).toMatchObject({
@@ -91,8 +91,7 @@ test("a loop's items are approved one by one, also on a phone", async () => {
   await page.getByRole('list', { name: 'Nodes of the run' }).getByRole('button').click();
   await press(item(page, 1), 'Approve');
   await submit(page, 'Approve');
-  await item(page, 1).getByText('Succeeded').waitFor();
-  await visit.screenshot('workflow-items-phone');
+  await item(page, 1).waitFor({ state: 'detached' });
   await press(item(page, 0), 'Reject');
   await submit(page, 'Reject');
   await nodeShows(page, 'refund', '2 of 2, 1 failed');
@@ -117,20 +116,19 @@ test("a wait is given in units and shows its end, and the run is listed behind o
   await visit.screenshot('workflow-wait-setup');
   await press(page, 'Run');
   await press(page, 'Save and run');
-  await runIs(page, 'Waiting');
+  await visit.sees('Waits until');
   const [run] = (await tenant.get('/v1/workflow-runs')).data;
   await nodeOn(page, 'wait').locator(`time[datetime="${run.wait_until}"]`).waitFor();
   expect((await tenant.get('/v1/workflows/later')).nodes[1]).toEqual({
     id: 'wait',
     wait: { ms: 129_600_000 },
   });
-  await visit.screenshot('workflow-waiting');
 
   await Promise.all(
     Array.from({ length: 51 }, () => tenant.post('/v1/workflow-runs', { workflow: 'other' })),
   );
   await page.goto('/workflows/later');
-  await page.getByRole('list', { name: 'Recent runs' }).getByText('Waiting').waitFor();
+  await page.getByRole('list', { name: 'Recent runs' }).getByText('Waits until').waitFor();
   await follow(page, 'Schedule');
   await page.waitForURL('**/schedules/new?workflow=later');
 });

@@ -23,7 +23,7 @@ export function CallFields({ node, ...props }: WorkflowProps & { node: WorkflowN
   const patch = (fields: Partial<WorkflowNode>): void =>
     editing.draft.set((now) => changeNode(now, node.id, fields));
   const parametersOfTool = (name: string | undefined): Parameter[] =>
-    parametersOf(schemaOfTool(named(library.tools, name), library));
+    parametersOf(schemaOfTool(named(library.tools, name)));
   const parameters = parametersOfTool(node.tool);
 
   /** For an edit after which the node gives something else. */

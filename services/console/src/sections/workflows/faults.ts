@@ -2,11 +2,12 @@ import type { WorkflowNode } from '#contracts';
 import { isJsonObject, type Json, stringifyJson } from '#json';
 import { needsOf, nodeIdsIn, placeholdersIn, solePlaceholder, templatesOf } from '#placeholders';
 import { typesOf } from '../../definitions/declared-types';
+import { named } from '../../definitions/library';
 import { isWithin } from '../../definitions/renaming';
 import { faultOfValue } from '../../definitions/typed-text';
 import { originOf, schemaOfPath } from './sources';
 import { lacksPath, schemaAt } from './value-schemas';
-import { idsOf } from './workflow-edits';
+import { idsOf, kindOf } from './workflow-edits';
 import type { WorkflowProps } from './workflow-props';
 
 /** Why a node, or the output, was refused or will not work as it reads. */
@@ -20,10 +21,20 @@ export function faultsOf(id: string, props: WorkflowProps): string[] {
   const refusal = props.editing.errorOf(node ? `nodes[${ids.indexOf(id)}]` : 'output');
   if (refusal) return [refusal];
   return [
+    node && faultOfName(node, props),
     ...placeholdersIn(templates).map((path) => faultOfPath(path, node, props)),
     node && faultOfList(node, props),
     node && faultOfCondition(node, props),
   ].filter((fault) => fault !== undefined);
+}
+
+function faultOfName(node: WorkflowNode, { library }: WorkflowProps): string | undefined {
+  const kind = kindOf(node);
+  // A key that is limited to one user is shown no models.
+  if (kind === 'wait' || (kind === 'model' && library.models.length === 0)) return undefined;
+  return named<{ name: string }>(library[`${kind}s`], node[kind])
+    ? undefined
+    : `No ${kind} is called ${node[kind]}.`;
 }
 
 function faultOfPath(path: string, node: WorkflowNode | undefined, props: WorkflowProps): string | undefined {

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
 import { type Call, type LoopItem, pendingApprovalsOf, type WorkflowRun } from '#contracts';
-import { type Json, textOf } from '#json';
+import { type Json, ownValue, textOf } from '#json';
 import { path, useCan, usePages } from '../../api';
 import { Button, ErrorNotice, Loading, SelectField, sentenceOf } from '../../kit';
 import { CallActions } from '../activity/calls/call-actions';
@@ -33,7 +33,9 @@ interface LoopItemsProps {
 }
 
 export function LoopItems(props: LoopItemsProps): ReactNode {
-  const [status, setStatus] = useState('');
+  // Those that wait may be thousands of items down the list.
+  const awaitsApproval = ownValue(props.run.nodes, props.node)?.status === 'awaiting_approval';
+  const [status, setStatus] = useState(awaitsApproval ? 'awaiting_approval' : '');
   if (!useCan('read')) return null;
   return (
     <>

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import type { ItemCounts, NodeProgress, WorkflowRun } from '#contracts';
+import type { ItemCounts, NodeProgress } from '#contracts';
 import { Progress, StatusBadge } from '../../kit';
-import { countsText, doneOf, hasLosses, lossesOf } from './run-outcome';
+import { countsText, doneOf, hasLosses } from './run-outcome';
 import { formatTime } from './wait-text';
 import styles from './workflows.module.css';
 
@@ -14,16 +14,6 @@ export function NodeBadge({ progress }: { progress: NodeProgress }): ReactNode {
     <StatusBadge status="reused" tone="success" />
   ) : (
     <StatusBadge status={status} />
-  );
-}
-
-export function RunBadge({ run }: { run: WorkflowRun }): ReactNode {
-  if (run.status === 'running' && run.wait_until) return <StatusBadge status="waiting" tone="accent" />;
-  const isPartial = run.status === 'succeeded' && lossesOf(run).length > 0;
-  return isPartial ? (
-    <StatusBadge status="succeeded_in_part" tone="warning" />
-  ) : (
-    <StatusBadge status={run.status} />
   );
 }
 

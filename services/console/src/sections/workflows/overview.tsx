@@ -4,7 +4,7 @@ import { useCan, useGet } from '../../api';
 import { Editable } from '../../definitions/editable';
 import { unlessEmpty } from '../../definitions/emptiness';
 import { ErrorNotice, RelativeTime, TextArea } from '../../kit';
-import { RunBadge } from './node-progress';
+import { RunBadges } from '../activity/run-badges';
 import type { WorkflowProps } from './workflow-props';
 import styles from './workflows.module.css';
 
@@ -45,7 +45,7 @@ export function Overview({ editing, trials }: WorkflowProps): ReactNode {
                   <span className="grow">
                     <RelativeTime time={run.created_at} />
                   </span>{' '}
-                  <RunBadge run={run} />
+                  <RunBadges run={run} />
                 </button>
               </li>
             ))}

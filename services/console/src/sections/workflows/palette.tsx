@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import type { Plugin, Tool } from '#contracts';
 import { useCan } from '../../api';
-import { type Library, named } from '../../definitions/library';
+import type { Library } from '../../definitions/library';
 import { type Described, matching } from '../../definitions/picker';
 import { DRAGGED_TYPE } from '../../graph/canvas';
 import { TextField } from '../../kit';
@@ -17,8 +17,6 @@ export function readDragged(dragged: string): { kind: ItemKind; name: string } |
 }
 
 const WAIT = { name: 'wait', description: 'Pauses for a while, or until a time.' };
-/** Every tenant has this tool without saving it. */
-const END_CALL = { name: 'end_call', description: 'Ends the conversation.' };
 
 interface PaletteProps {
   library: Library;
@@ -31,13 +29,12 @@ export function Palette({ library, plugins, onAdd }: PaletteProps): ReactNode {
   const canDefine = useCan('define');
   const runs = ({ target }: Tool, builtin: string): boolean =>
     target?.type === 'builtin' && target.name === builtin;
-  const builtIn = named(library.tools, END_CALL.name) ? [] : [END_CALL];
   const uninstalled = plugins
     .flatMap(({ tools }) => tools)
-    .filter(({ name }) => name !== END_CALL.name && !library.tools.some((tool) => runs(tool, name)));
+    .filter(({ name }) => !library.tools.some((tool) => runs(tool, name)));
   const groups: [ItemKind, string, Described[]][] = [
     ['wait', 'Timing', matching([WAIT], search)],
-    ['tool', 'Your tools', matching([...library.tools, ...builtIn], search)],
+    ['tool', 'Your tools', matching(library.tools, search)],
     ['model', 'Models', matching(library.models, search)],
     ['agent', 'Agents', matching(library.agents, search)],
     ['plugin', 'Plugins to install', matching(uninstalled, search)],

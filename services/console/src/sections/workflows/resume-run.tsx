@@ -1,11 +1,11 @@
 import { StepForward } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Call, WorkflowRun } from '#contracts';
-import { api, hasCode, path, useAction, useCan, usePages } from '../../api';
-import { Button, ErrorNotice } from '../../kit';
+import type { WorkflowRun } from '#contracts';
+import { api, path, ToolbusError, useAction, useCan } from '../../api';
+import { Button, ErrorNotice, Notice, StatusBadge } from '../../kit';
 import { CallActions } from '../activity/calls/call-actions';
-import { shortId } from '../activity/calls/summaries';
+import { useCall } from '../activity/calls/use-call';
 import type { WorkflowProps } from './workflow-props';
 import styles from './workflows.module.css';
 
@@ -15,6 +15,7 @@ export function ResumeRun({ run, editing, trials }: WorkflowProps & { run: Workf
     () => api.post<WorkflowRun>(path`/v1/workflow-runs/${run.id}/resume`, { wait: !canRead }),
     { inlineError: true, refresh: [], onSuccess: (next) => trials.watch(next) },
   );
+  const doubts = canRead ? doubtsIn(resume.error) : [];
   const isOlder = editing.hasChanges || editing.version !== run.workflow_version;
   return (
     <div className="stack tight">
@@ -27,34 +28,50 @@ export function ResumeRun({ run, editing, trials }: WorkflowProps & { run: Workf
         What has succeeded is not run again.
         {isOlder && ` It goes on in version ${run.workflow_version}, without the edits made since.`}
       </p>
-      <ErrorNotice error={resume.error} />
-      {canRead && hasCode(resume.error, 'conflict') && <CallsInDoubt run={run} />}
+      {doubts.length === 0 ? (
+        <ErrorNotice error={resume.error} />
+      ) : (
+        <>
+          <Notice tone="warning">
+            It was not resumed, as that could repeat an effect. Resolve or retry these calls, let any retry
+            end, and resume again.
+          </Notice>
+          <ul className={`${styles.steps} ${styles.items}`} aria-label="Calls to resolve or retry">
+            {doubts.map((doubt) => (
+              <DoubtfulCall key={doubt.callId} {...doubt} />
+            ))}
+          </ul>
+        </>
+      )}
     </div>
   );
 }
 
-function CallsInDoubt({ run }: { run: WorkflowRun }): ReactNode {
-  const list = usePages<Call>('/v1/calls', {
-    query: { conversation_id: run.conversation_id, status: 'unknown', needs_attention: true },
+interface Doubt {
+  /** Such as `pay`, or `send[7]` for an item. */
+  place: string;
+  callId: string;
+}
+
+/** The calls that a refusal names, which may be those of inner or earlier runs. */
+function doubtsIn(error: unknown): Doubt[] {
+  if (!(error instanceof ToolbusError) || error.code !== 'conflict') return [];
+  return error.errors.flatMap(({ field, message }) => {
+    const callId = /^The call (\S+) /.exec(message)?.[1];
+    return callId ? { place: field.replace(/^nodes\./, ''), callId } : [];
   });
-  if (!list.rows?.length) return <ErrorNotice error={list.error} />;
+}
+
+function DoubtfulCall({ place, callId }: Doubt): ReactNode {
+  const call = useCall(callId).data;
+  const status = call?.resolution ? 'resolved' : call?.retried_as ? 'retried' : call?.status;
   return (
-    <>
-      <ul className={`${styles.steps} ${styles.items}`} aria-label="Calls to resolve or retry">
-        {list.rows.map((call) => (
-          <li key={call.id} className="row wrap">
-            <Link className="grow" to={path`/activity/calls/${call.id}`}>
-              {call.tool} <span className="mono">{shortId(call.id)}</span>
-            </Link>
-            <CallActions call={call} size="small" />
-          </li>
-        ))}
-      </ul>
-      {list.hasMore && (
-        <Button size="small" busy={list.isLoadingMore} onClick={list.loadMore}>
-          Load more
-        </Button>
-      )}
-    </>
+    <li className="row wrap">
+      <Link className="grow" to={path`/activity/calls/${callId}`}>
+        {place}
+      </Link>
+      {status && <StatusBadge status={status} />}
+      {call && !call.resolution && <CallActions call={call} size="small" />}
+    </li>
   );
 }

@@ -7,7 +7,7 @@ import { Button, CancelOrSubmit, Dialog, ErrorNotice, Notice } from '../../kit';
 import { UserField } from '../users/user-field';
 import { faultsOf } from './faults';
 import { askedFor, GivenFields, onlyAsked } from './given-fields';
-import { canResume, effectsOf } from './run-outcome';
+import { canResume, effectsOf, lossesOf } from './run-outcome';
 import { idsOf, OUTPUT } from './workflow-edits';
 import type { WorkflowProps } from './workflow-props';
 
@@ -88,7 +88,7 @@ export function RunButton({ again, onStarted, ...props }: RunButtonProps): React
 
 function Warnings(props: WorkflowProps): ReactNode {
   const { run } = props.trials.watched;
-  const repeated = run && run.status !== 'succeeded' ? effectsOf(run) : [];
+  const repeated = run && (run.status !== 'succeeded' || lossesOf(run).length > 0) ? effectsOf(run) : [];
   const faulty = [...idsOf(props.editing.draft.value), OUTPUT].filter((id) => faultsOf(id, props).length > 0);
   return (
     <>

@@ -6,8 +6,9 @@ import { OutputFiles } from '../../files/file-list';
 import { Button, Facts, formatDuration, JsonView, Notice, RelativeTime, toast, TraceLink } from '../../kit';
 import { ConnectPrompts } from '../activity/calls/connect-prompts';
 import { InputFiles } from '../activity/calls/input-files';
+import { RunBadges } from '../activity/run-badges';
 import { UserLink } from '../users/user-link';
-import { NodeBadge, RunBadge, WaitsUntil } from './node-progress';
+import { NodeBadge } from './node-progress';
 import { ResumeRun } from './resume-run';
 import { RunButton } from './run-button';
 import { canResume, countsText, lossesOf } from './run-outcome';
@@ -38,7 +39,7 @@ export function RunDetails({ run, onSelect, ...props }: RunDetailsProps): ReactN
     <>
       <div className="row between">
         <span role="status" aria-label="Status of the run">
-          <RunBadge run={run} />
+          <RunBadges run={run} />
         </span>
         {canCancel && (
           <Button size="small" busy={cancel.isPending} onClick={() => cancel.mutate()}>
@@ -56,7 +57,6 @@ export function RunDetails({ run, onSelect, ...props }: RunDetailsProps): ReactN
         </Notice>
       )}
       {canRun && canResume(run) && <ResumeRun run={run} {...props} />}
-      {!run.finished_at && run.wait_until && <WaitsUntil time={run.wait_until} />}
       {!run.finished_at && <ConnectPrompts calls={run.calls} />}
       <Facts
         facts={{
