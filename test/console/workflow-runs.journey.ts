@@ -32,6 +32,7 @@ test('a loop is set up from a list, shows its progress, and says which items did
   await press(page, 'Add the tool mail');
   await page.getByRole('switch', { name: 'For each' }).click();
   await press(page, 'Map List');
+  await page.getByRole('dialog').waitFor();
   expect(
     await page
       .getByRole('dialog')
@@ -113,7 +114,6 @@ test("a wait is given in units and shows its end, and the run is listed behind o
   await page.getByLabel('Duration').fill('1.5');
   await page.getByLabel('Unit').selectOption('Days');
   await nodeShows(page, 'wait', 'Waits 36 hours');
-  await visit.screenshot('workflow-wait-setup');
   await press(page, 'Run');
   await press(page, 'Save and run');
   await visit.sees('Waits until');
