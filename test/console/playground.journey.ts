@@ -1,10 +1,9 @@
-import { once } from 'node:events';
-import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { handoffToolName } from '#contracts';
 import { fakeEndpoint, fakeModel, gate, type ModelScript, PROJECT_ROOT, until } from '#testing';
 import { setUpConsole, type Visit } from './harness';
-import { say, turnsEnded } from './harness/controls';
+import { press, say, submit, turnsEnded } from './harness/controls';
+import { cuttableLine } from './harness/cuttable-line';
 
 const app = setUpConsole();
 const servers: { stop(): unknown }[] = [];
@@ -27,27 +26,11 @@ const logOf = ({ page }: Visit) => page.getByRole('log').innerText();
 const logShows = (visit: Visit, pattern: RegExp) =>
   until(`a log that matches ${pattern}`, async () => pattern.test(await logOf(visit)));
 
-/** Stands between the browser and Toolbus, so that the connection can be lost. */
-async function cuttableLine(url: string) {
-  const sockets = new Set<Socket>();
-  let isCut = false;
-  const server = createServer((near) => {
-    if (isCut) return near.destroy();
-    const far = connect(Number(new URL(url).port), '127.0.0.1');
-    for (const socket of [near, far]) {
-      sockets.add(socket);
-      socket.on('error', () => undefined).on('close', () => [near, far].forEach((end) => end.destroy()));
-    }
-    near.pipe(far).pipe(near);
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const cut = () => ((isCut = true), sockets.forEach((socket) => socket.destroy()));
-  return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    cut,
-    mend: () => (isCut = false),
-    stop: () => (cut(), server.close()),
-  };
+async function addVariable({ page }: Visit, name: string, value: string) {
+  await press(page, 'Add variable');
+  await page.getByRole('dialog').getByRole('textbox').fill(name);
+  await submit(page, 'Add');
+  await page.getByRole('textbox', { name, exact: true }).fill(value);
 }
 
 test('a chat shows text, speech, calls and states as they happen, with variables, approval and a fork', async () => {
@@ -87,12 +70,8 @@ test('a chat shows text, speech, calls and states as they happen, with variables
 
   const visit = await app.open(tenant, '/playground?agent=receptionist');
   const { page } = visit;
-  const setVariable = async (name: string, value: string) => {
-    await page.getByRole('button', { name: 'Add variable' }).click();
-    await page.getByLabel('Name of variable 1').fill(name);
-    await page.getByLabel('Value of variable 1').fill(value);
-  };
-  await setVariable('patient', 'P-2041');
+  await addVariable(visit, 'patient', 'P-2041');
+  await addVariable(visit, 'fee', '19.90');
   await visit.inspect('playground-start');
   await say(visit, 'Is there a free appointment on Tuesday?');
 
@@ -107,7 +86,8 @@ test('a chat shows text, speech, calls and states as they happen, with variables
   await logShows(visit, inOrder);
   expect(await page.locator('.markdown strong').allInnerTexts()).toEqual(['9:30', '14:00']);
 
-  await setVariable('insured', 'true');
+  await addVariable(visit, 'insured', 'true');
+  await page.getByRole('combobox', { name: 'Type of insured' }).selectOption('boolean');
   await say(visit, 'Book 9:30, please.');
   await visit.sees('Awaiting approval');
   await page.getByRole('group', { name: 'Current variables' }).getByText('insured').waitFor();
@@ -123,7 +103,7 @@ test('a chat shows text, speech, calls and states as they happen, with variables
   expect(clinic.requests[1].body).toEqual(booking);
   const original = page.url().split('/').at(-1);
   const { variables } = await tenant.get(`/v1/conversations/${original}`);
-  expect(variables).toEqual({ patient: 'P-2041', insured: true });
+  expect(variables).toEqual({ patient: 'P-2041', fee: '19.90', insured: true });
 
   await page.getByRole('button', { name: 'Fork from here' }).first().click();
   await visit.sees('Fork of');
@@ -211,17 +191,16 @@ test('a chat queues a message, rejects a call, follows a hand-off to its end, an
   await tenant.put('/v1/agents/clerk', { model: 'main', tools: ['refund'], handoffs: ['manager'] });
   const visit = await app.open(tenant, '/playground');
   const { page } = visit;
-  const message = page.getByRole('textbox', { name: 'Message' });
 
   const agent = page.getByLabel('Agent', { exact: true });
   await agent.selectOption('clerk');
   await until('the choice', async () => (await agent.inputValue()) === 'clerk');
-  await page.getByRole('button', { name: 'Add variable' }).click();
-  await page.getByLabel('Value of variable 1').fill('gold');
+  await press(page, 'Add variable');
+  await page.getByRole('dialog').getByRole('textbox').fill('shop name');
+  await press(page.getByRole('dialog'), 'Add');
+  await visit.sees('with no spaces');
+  await submit(page, 'Cancel');
   await say(visit, 'Hi');
-  await visit.sees('Give each variable a name');
-  await page.getByLabel('Name of variable 1').fill('tier');
-  await message.press('Enter');
   await visit.sees('Hello.');
   await say(visit, 'Refund me');
   await visit.sees('Queued until the running turn ends');
@@ -319,4 +298,105 @@ test('hostile Markdown stays text, and a failed turn says why', async () => {
   await page.getByRole('link', { name: 'Timeline' }).click();
   await page.getByRole('region', { name: 'Turn 3' }).getByText('No such <b>model</b>').waitFor();
   expect(await page.evaluate('window.ran')).toBeUndefined();
+});
+
+test('a queued message and one in flight outlast a reload, and run once or are cancelled', async () => {
+  const thinking = gate();
+  const { tenant, model } = await tenantWith([{ text: 'A long story', hold: thinking }, 'Done.']);
+  const visit = await app.open(tenant, '/playground?model=main');
+  const { page } = visit;
+  const log = page.getByRole('log');
+  await say(visit, 'Tell a story');
+  await visit.sees('A long story');
+  await say(visit, 'Never mind');
+  await visit.sees('Queued until');
+
+  // It arrives, but the page is reloaded before the reply.
+  const arrived = gate();
+  await page.route('**/v1/turns', (route) => route.fetch().then(() => arrived.open()), { times: 1 });
+  await say(visit, 'Refund me');
+  await arrived.wait();
+  visit.allowErrors(/net::ERR_/);
+  const joined = page.waitForResponse('**/v1/turns');
+  await page.reload();
+  await joined;
+  await logShows(visit, /Tell a story\s+….*Never mind\s+Queued.*Refund me\s+Queued/s);
+  expect(await page.getByRole('textbox', { name: 'Message' }).inputValue()).toBe('');
+  await visit.inspectWithPhone('playground-queued');
+
+  await log.getByRole('button', { name: 'Cancel' }).first().click();
+  await visit.sees('Cancelled');
+  thinking.open();
+  await visit.sees('Done.');
+  await turnsEnded(visit, 3);
+  const { data: turns } = await tenant.get(`/v1/conversations/${page.url().split('/').at(-1)}/turns`);
+  expect(turns.map(({ status }) => status)).toEqual(['completed', 'cancelled', 'completed']);
+  expect(model.requests.map(({ messages }) => messages.at(-1).content)).toEqual(['Tell a story', 'Refund me']);
+});
+
+test('an agent with only an opening tool speaks first, and a double click interrupts once', async () => {
+  const [never, answering] = [gate(), gate()];
+  const { tenant, model } = await tenantWith([
+    { text: 'Welcome back', hold: never },
+    { text: 'Of course', hold: answering },
+  ]);
+  await tenant.put('/v1/tools/look', { mode: 'mock', mock: { output: {} } });
+  await tenant.put('/v1/agents/host', { model: 'main', on_start: ['look'] });
+  const visit = await app.open(tenant, '/playground');
+  const { page } = visit;
+  await press(page, 'Let it speak first');
+  await page.getByRole('group', { name: 'Call to look' }).getByText('Succeeded').waitFor();
+  const conversation = `/v1/conversations/${page.url().split('/').at(-1)}`;
+  await model.received(1);
+
+  await page.getByRole('textbox', { name: 'Message' }).fill('One moment');
+  await press(page, 'Interrupt and send');
+  await visit.sees('Of course');
+  // The second click of a slow double click meets the button of the new turn.
+  await page.getByRole('button', { name: 'Interrupt', exact: true, disabled: false }).dispatchEvent('click', { detail: 2 });
+  answering.open();
+  await turnsEnded(visit, 2);
+  const { data: turns } = await tenant.get(`${conversation}/turns`);
+  expect(turns.map(({ stop_reason, output }) => [stop_reason, output])).toEqual([
+    ['interrupted', 'Welcome back'],
+    ['answer', 'Of course'],
+  ]);
+  never.open();
+});
+
+test('a model whose check a reload cuts short is not shown as connected', async () => {
+  const never = gate();
+  const model = await started(fakeModel([{ text: 'O', hold: never }]));
+  const tenant = await app.toolbus.tenant();
+  const visit = await app.open(tenant, '/playground');
+  const { page } = visit;
+  await press(page, 'Connect a model');
+  const dialog = page.getByRole('dialog');
+  await dialog.getByLabel('Provider').selectOption('OpenAI-compatible');
+  await dialog.getByLabel('Base URL').fill(model.url);
+  await dialog.getByLabel('Model ID').fill('local');
+  await press(dialog, 'Connect');
+  await model.received(1);
+  visit.allowErrors(/net::ERR_/);
+  await page.reload();
+  await page.getByRole('button', { name: 'Connect a model' }).waitFor();
+  const { data: models } = await tenant.get('/v1/models');
+  expect(models.map(({ name }) => name)).toEqual([expect.stringMatching(/^unchecked-/)]);
+  never.open();
+});
+
+test('a refusal by a limit goes once the operator raises that, and the message is still there', async () => {
+  const { tenant } = await tenantWith(['Hello again.']);
+  const setLimit = (tokens_per_month: number) =>
+    app.toolbus.operator.patch(`/v1/tenants/${tenant.id}`, { limits: { tokens_per_month } });
+  await setLimit(0);
+  const visit = await app.open(tenant, '/playground?model=main');
+  visit.allowErrors(402, 429);
+  await say(visit, 'Hello');
+  const refusal = visit.page.getByRole('alert').filter({ hasText: 'used up' });
+  await refusal.waitFor();
+  await setLimit(1_000_000);
+  await refusal.waitFor({ state: 'detached' });
+  await press(visit.page, 'Send');
+  await logShows(visit, /Hello\s+Hello again/);
 });

@@ -77,6 +77,14 @@ describe.each(APIS)('through %s', (_name, open) => {
     expect((await ok('calls.resolve', { id, outcome: 'failed' })).resolution.outcome).toBe('failed');
   });
 
+  test('changes are followed', async () => {
+    const { ok, follow } = await connectClient();
+    const changes = await follow('changes.follow', {});
+    await changes.through('ready');
+    await ok('secrets.save', { name: 'token', value: 'private' });
+    expect((await changes.through('changed')).at(-1)!.data).toEqual({ kinds: ['definitions'] });
+  });
+
   test('a workflow is saved, run, and tested by the node', async () => {
     const { ok, tool, refusal } = await connectClient();
     await tool('echo', {}, ({ body }) => ({ body }));

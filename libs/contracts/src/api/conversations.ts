@@ -17,6 +17,31 @@ export const PhoneParties = Closed(
 );
 export type PhoneParties = Static<typeof PhoneParties>;
 
+export const Message = Type.Object(
+  {
+    role: Choice(['system', 'user', 'assistant', 'tool']),
+    content: Type.String(),
+    /** Given where the message holds a file. */
+    parts: Type.Optional(Type.Array(MessagePart)),
+    tool_calls: Type.Optional(Type.Array(Type.Object({ id: Id, name: Type.String(), arguments: AnyObject }))),
+    tool_call_id: Type.Optional(Id),
+    turn_id: Type.Optional(Id),
+    created_at: Timestamp,
+  },
+  { title: 'Message' },
+);
+export type Message = Static<typeof Message>;
+
+export const QueuedTurnSummary = Type.Object(
+  {
+    id: Id,
+    message: Type.Optional(Message),
+    message_omitted: Type.Optional(Type.Boolean({ description: 'Its message has over 64 KiB' })),
+  },
+  { title: 'QueuedTurnSummary' },
+);
+export type QueuedTurnSummary = Static<typeof QueuedTurnSummary>;
+
 export const Conversation = Type.Object(
   {
     id: Id,
@@ -34,6 +59,12 @@ export const Conversation = Type.Object(
     greeting: Type.Optional(Type.String()),
     transfer: Type.Optional(Transfer),
     forked_from: Type.Optional(Id),
+    queued_turns: Type.Optional(
+      Type.Array(QueuedTurnSummary, {
+        description:
+          'The turns that wait behind the running one, in order. Only reading one conversation gives this',
+      }),
+    ),
     last_event_id: Type.Integer(),
     created_at: Timestamp,
     updated_at: Timestamp,
@@ -41,21 +72,6 @@ export const Conversation = Type.Object(
   { title: 'Conversation' },
 );
 export type Conversation = Static<typeof Conversation>;
-
-export const Message = Type.Object(
-  {
-    role: Choice(['system', 'user', 'assistant', 'tool']),
-    content: Type.String(),
-    /** Given where the message holds a file. */
-    parts: Type.Optional(Type.Array(MessagePart)),
-    tool_calls: Type.Optional(Type.Array(Type.Object({ id: Id, name: Type.String(), arguments: AnyObject }))),
-    tool_call_id: Type.Optional(Id),
-    turn_id: Type.Optional(Id),
-    created_at: Timestamp,
-  },
-  { title: 'Message' },
-);
-export type Message = Static<typeof Message>;
 
 /** A whole definition, which exists for one conversation and its forks. */
 export const OwnTool = Closed({ name: Name, ...toolFields, target: WorkerTarget });

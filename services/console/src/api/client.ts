@@ -6,6 +6,7 @@ import type { Conditions } from '#sdk/http/transport';
 import { errorOfReply } from '#sdk/http/problem';
 import { currentActor } from '../session/actor-store';
 import { currentKey, dropRefusedKey } from '../session/key-store';
+import { hasCode } from './problems';
 
 /** An empty value is left out. */
 export type Query = Record<string, string | number | boolean | null | undefined>;
@@ -19,6 +20,8 @@ export interface RequestOptions extends Conditions {
   /** Default: the key that is signed in. */
   key?: string;
 }
+
+const LONGEST_RATE_WAIT_MS = 5000;
 
 /** The Idempotency-Keys of changes that are under way or may have been accepted, so that a repeat joins them. */
 const unanswered = new Map<string, string>();
@@ -67,15 +70,39 @@ async function change<T>(
     body,
   ]);
   const idempotencyKey = options.idempotencyKey ?? unanswered.get(sameRequest) ?? randomUUID();
+  const isRepeat = unanswered.has(sameRequest);
   unanswered.set(sameRequest, idempotencyKey);
   try {
-    const reply = await request<T>(method, path, body, { ...options, idempotencyKey });
+    const reply = await withinRate(() => request<T>(method, path, body, { ...options, idempotencyKey }));
     unanswered.delete(sameRequest);
     return reply;
   } catch (error) {
-    if (!isTemporary(error)) unanswered.delete(sameRequest);
+    // A refusal for the rate says nothing of an earlier sending.
+    if (!mayHaveBeenAccepted(error) && !(isRepeat && isTemporary(error))) unanswered.delete(sameRequest);
+    // The first sending has deleted it.
+    if (method === 'DELETE' && isRepeat && hasCode(error, 'not_found')) return undefined as T;
     throw error;
   }
+}
+
+/** Waits out a short refusal. A long wait is reported, since the person may no longer want the change by then. */
+async function withinRate<T>(send: () => Promise<T>): Promise<T> {
+  for (let leftMs = LONGEST_RATE_WAIT_MS; ;) {
+    try {
+      return await send();
+    } catch (error) {
+      const waitMs = isTemporary(error) && error.code === 'rate_limited' && error.retryAfterMs;
+      if (!waitMs || waitMs > leftMs) throw error;
+      leftMs -= waitMs;
+      await new Promise((resolve) => setTimeout(resolve, waitMs));
+    }
+  }
+}
+
+/** Only a refusal of the request itself shows that a change was not made. */
+export function mayHaveBeenAccepted(error: unknown): boolean {
+  if (!(error instanceof ToolbusError)) return true;
+  return error.code === 'no_connection' || error.code === 'bad_reply' || (error.status ?? 0) >= 500;
 }
 
 export function isTemporary(error: unknown): error is ToolbusError {

@@ -5,38 +5,59 @@ import { stayConnected } from './reconnect';
 import { type Listener, listenOnSocket, NoSocketError } from './socket';
 
 /** Stored events have an `id`. Live ones, such as `text.delta`, have none. */
-export type StreamEvent = RawEvent;
+export interface StreamEvent extends RawEvent {
+  /** It happened while the page was not listening, so the live events around it are lost. */
+  isReplayed: boolean;
+}
+
+/** Nothing marks the end of a replay, which comes at once. */
+const REPLAY_MS = 500;
 
 export interface Connection {
   status: 'connecting' | 'open' | 'reconnecting' | 'failed';
   error?: unknown;
 }
 
-/** Gives each stored event once and in order, over any number of lost connections, while the component is shown. */
+/**
+ * Gives each stored event once and in order, over any number of lost connections, while the component is shown.
+ * `lastStoredId` is the newest that is known to exist.
+ */
 export function useConversationEvents(
   id: string | undefined,
   onEvent: (event: StreamEvent) => void,
+  lastStoredId = 0,
 ): Connection {
   const [state, setState] = useState<{ id: string; connection: Connection }>();
   const deliver = useEffectEvent(onEvent);
+  const readLastStoredId = useEffectEvent(() => lastStoredId);
   useEffect(() => {
     if (!id) return;
     const leaving = new AbortController();
     const { signal } = leaving;
     const report = (connection: Connection): void => void (signal.aborted || setState({ id, connection }));
     let after: number | undefined;
+    const pastId = readLastStoredId();
+    let wasLost = false;
+    let replayEndsAt = 0;
     const listener: Listener = {
       signal,
-      onOpen: () => report({ status: 'open' }),
+      onOpen() {
+        if (wasLost) replayEndsAt = Date.now() + REPLAY_MS;
+        report({ status: 'open' });
+      },
       onEvent(event) {
         after = event.id ?? after;
-        if (!signal.aborted) deliver(event);
+        const isReplayed = event.id !== undefined && (event.id <= pastId || Date.now() < replayEndsAt);
+        if (!signal.aborted) deliver({ ...event, isReplayed });
       },
     };
     stayConnected(
       () => listen(path`/v1/conversations/${id}`, after, listener),
       signal,
-      () => report({ status: 'reconnecting' }),
+      () => {
+        wasLost = true;
+        report({ status: 'reconnecting' });
+      },
     ).catch((error: unknown) => report({ status: 'failed', error }));
     return () => leaving.abort();
   }, [id]);

@@ -9,15 +9,18 @@ const ADVICE = [
   ['use document_headers', 'use the headers for fetching the document'],
 ] as const;
 
+const RATE = /limit requests_per_minute of (\d+)/;
 const NO_ROOM = /limit storage_bytes of (\d+) has no room for a file of (\d+) bytes, as (\d+) are/;
 
 export function withLabels(message: string): string {
   const size = (digits: string): string => formatBytes(Number(digits));
-  return ADVICE.reduce((text, [advice, reworded]) => text.replace(advice, reworded), message).replace(
-    NO_ROOM,
-    (_, limit, file, used) =>
-      `storage of ${size(limit)} has no room for a file of ${size(file)}, with ${size(used)}`,
-  );
+  return ADVICE.reduce((text, [advice, reworded]) => text.replace(advice, reworded), message)
+    .replace(RATE, 'limit of $1 requests a minute')
+    .replace(
+      NO_ROOM,
+      (_, limit, file, used) =>
+        `storage of ${size(limit)} has no room for a file of ${size(file)}, with ${size(used)}`,
+    );
 }
 
 export function messageOf(error: unknown): string {
@@ -26,6 +29,10 @@ export function messageOf(error: unknown): string {
 
 export function hasCode(error: unknown, code: ErrorCode): boolean {
   return error instanceof ToolbusError && error.code === code;
+}
+
+export function isRefusedByLimit(error: unknown): boolean {
+  return (['budget_exceeded', 'plan_limit', 'rate_limited'] as const).some((code) => hasCode(error, code));
 }
 
 /** What a refusal says of one field, such as `target.url` or `tools[0]`, and of all that is inside it. */

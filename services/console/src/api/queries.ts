@@ -11,6 +11,8 @@ import { LIMITS, type PageOf } from '#contracts';
 import { stringifyJson } from '#json';
 import { toast } from '../kit/toast';
 import { api, isTemporary, type Query } from './client';
+import { useLimitsChange } from './live/live-queries';
+import { isRefusedByLimit, messageOf } from './problems';
 
 interface ListOptions {
   query?: Query;
@@ -43,18 +45,20 @@ export function useAll<T>(
   return useQuery({
     queryKey: [path, 'all', query],
     meta: { live },
-    queryFn: async ({ signal }) => {
-      const items: T[] = [];
-      let cursor: string | null = null;
-      do {
-        const page: PageOf<T> = await readPage(path, query, cursor, signal);
-        items.push(...page.data);
-        cursor = page.next_cursor;
-      } while (cursor);
-      return items;
-    },
+    queryFn: ({ signal }) => readAll<T>(path, query, signal),
     ...options,
   });
+}
+
+export async function readAll<T>(path: string, query: Query | undefined, signal: AbortSignal): Promise<T[]> {
+  const items: T[] = [];
+  let cursor: string | null = null;
+  do {
+    const page: PageOf<T> = await readPage(path, query, cursor, signal);
+    items.push(...page.data);
+    cursor = page.next_cursor;
+  } while (cursor);
+  return items;
 }
 
 /** A long list can use up the limit on requests, and would never end if it began again each time. */
@@ -146,8 +150,11 @@ export function useAction<Result, Input = void>(
       onSuccess?.(result, input);
     },
     onError: (error) => {
-      if (!inlineError) toast.error(error.message);
+      if (!inlineError) toast.error(messageOf(error));
     },
+  });
+  useLimitsChange(() => {
+    if (isRefusedByLimit(mutation.error)) mutation.reset();
   });
   // `isPending` comes only with the next render, which a second press can overtake.
   const mutateAsync: typeof mutation.mutateAsync = (...given) => {

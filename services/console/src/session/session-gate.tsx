@@ -1,6 +1,7 @@
 import { QueryClientProvider, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useState, useSyncExternalStore } from 'react';
 import { Navigate, Outlet } from 'react-router';
+import { stringifyJson } from '#json';
 import { LiveQueries, RefresherContext } from '../api/live/live-queries';
 import { Button, ErrorState, Loading } from '../kit';
 import { Toasts } from '../kit/toast';
@@ -36,6 +37,9 @@ function SignedIn({ apiKey, children }: { apiKey: string; children: ReactNode })
   );
   const perMinute = data?.holder === 'tenant' ? data.account.limits.requests_per_minute : undefined;
   useEffect(() => refresher.allowance.setLimit(perMinute), [refresher, perMinute]);
+  // A key without the feed learns of new limits only here.
+  const limits = data?.holder === 'tenant' && stringifyJson(data.account.limits);
+  useEffect(() => void refresher.dispatchEvent(new Event('limits')), [refresher, limits]);
   return (
     <QueryClientProvider client={client}>
       {data ? (

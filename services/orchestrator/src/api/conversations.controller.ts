@@ -43,6 +43,7 @@ import { wantedPin } from './agent-version';
 import { ClientFiles } from './client-files';
 import { idempotent } from './idempotent';
 import { PermittedWork } from './permitted-work';
+import { queuedTurnsOf } from './queued-turns';
 import { RequestLimits } from './request-limits';
 
 @Controller()
@@ -109,7 +110,8 @@ export class ConversationsController {
     @Payload() { caller, params }: PayloadOf<typeof GetConversation>,
   ): Promise<ReplyOf<typeof GetConversation>> {
     const stored = await this.permitted.conversation(caller, params.id);
-    return { body: await conversationView(stored, stored.updatedAt) };
+    const view = await conversationView(stored, stored.updatedAt);
+    return { body: { ...view, queued_turns: await queuedTurnsOf(stored) } };
   }
 
   @MessagePattern(ListConversations.subject)

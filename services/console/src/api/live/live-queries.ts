@@ -1,5 +1,5 @@
 import { type Query, QueryCache, QueryClient } from '@tanstack/react-query';
-import { createContext, use, useCallback, useSyncExternalStore } from 'react';
+import { createContext, use, useCallback, useEffect, useEffectEvent, useSyncExternalStore } from 'react';
 import { isTemporary } from '../client';
 import { stayConnected } from '../reconnect';
 import { listenOnSocket } from '../socket';
@@ -114,6 +114,16 @@ export const RefresherContext = createContext<Refresher | undefined>(undefined);
 export function useOutdate(): (matches: (query: Query) => boolean) => void {
   const refresher = use(RefresherContext)!;
   return useCallback((matches) => refresher.outdate(matches), [refresher]);
+}
+
+export function useLimitsChange(listener: () => void): void {
+  const refresher = use(RefresherContext)!;
+  const onChange = useEffectEvent(listener);
+  useEffect(() => {
+    const handle = (): void => onChange();
+    refresher.addEventListener('limits', handle);
+    return () => refresher.removeEventListener('limits', handle);
+  }, [refresher]);
 }
 
 /** Whether the limit on requests keeps the page from being current. */

@@ -8,9 +8,14 @@ import { watchOf } from './watched-paths';
 const GAP_MS = { shortest: 200, longest: 4000 };
 /** A query that is slow to read gets this many times as long to rest. */
 const REST_FACTOR = 3;
+/** Changes come in bursts, which need only one read. */
+const BURST_MS = 50;
 const OUTAGE_PAUSE_MS = 2000;
 
-/** Reads outdated queries again: one at a time, the longest waiting first, and only in a tab that is shown. */
+/**
+ * Reads outdated queries again, the longest waiting first, and only in a tab that is shown. Its events are `held`,
+ * `news`, and `limits`, when the tenant's or a user's may have changed.
+ */
 export class Refresher extends EventTarget {
   readonly allowance = new RequestAllowance();
   /** The limit on requests keeps the page from being current. A change of this is a `held` event. */
@@ -19,7 +24,7 @@ export class Refresher extends EventTarget {
   private readonly paces = new WeakMap<Query, { gapMs: number; restsUntil: number }>();
   private pausedUntil = 0;
   private starting?: Query;
-  private timer?: ReturnType<typeof setTimeout>;
+  private timer?: { at: number; id: ReturnType<typeof setTimeout> };
 
   constructor(private readonly cache: QueryCache) {
     super();
@@ -32,20 +37,29 @@ export class Refresher extends EventTarget {
       this.pausedUntil = 0;
       this.allowance.reset();
     }
-    this.outdate(
-      ({ queryKey, meta }) =>
-        meta?.live !== false && watchOf(queryKey[0]).kinds.some((kind) => kinds?.includes(kind) ?? true),
-    );
-  }
-
-  outdate(matches: (query: Query) => boolean): void {
-    for (const query of this.cache.findAll({ type: 'active', predicate: matches })) this.outdated.add(query);
+    if (kinds?.includes('account') || kinds?.includes('users')) this.dispatchEvent(new Event('limits'));
+    // One that is not stale has a `staleTime`, because it is too costly to keep current.
+    for (const query of this.cache.findAll({ type: 'active', stale: true })) {
+      const isHinted = watchOf(query.queryKey[0]).kinds.some((kind) => kinds?.includes(kind) ?? true);
+      if (isHinted && query.meta?.live !== false) this.outdated.add(query);
+    }
     this.wake();
   }
 
+  /** For queries that are known to have changed, which therefore need no rest. */
+  outdate(matches: (query: Query) => boolean): void {
+    for (const query of this.cache.findAll({ type: 'active', predicate: matches })) {
+      this.outdated.add(query);
+      this.paces.delete(query);
+    }
+    this.wake(BURST_MS);
+  }
+
   wake(inMs = 0): void {
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.refreshNext(), inMs);
+    const at = Date.now() + inMs;
+    if (this.timer && this.timer.at <= at) return;
+    clearTimeout(this.timer?.id);
+    this.timer = { at, id: setTimeout(() => this.refreshNext(), inMs) };
   }
 
   /** Every read of a query goes through here. A read that brings news, or that a person caused, is a `news` event. */
@@ -81,13 +95,14 @@ export class Refresher extends EventTarget {
   }
 
   private rest(query: Query, isNew: boolean, tookMs: number): void {
-    const before = this.paces.get(query)?.gapMs ?? 0;
+    const before = this.paces.get(query)?.gapMs ?? GAP_MS.shortest;
     const gapMs = isNew ? GAP_MS.shortest : Math.min(before * 2, GAP_MS.longest);
     const restMs = Math.max(gapMs, watchOf(query.queryKey[0]).gapMs ?? 0, tookMs * REST_FACTOR);
     this.paces.set(query, { gapMs, restsUntil: Date.now() + restMs });
   }
 
   private refreshNext(): void {
+    this.timer = undefined;
     for (const query of this.outdated) if (!isWorthReading(query)) this.outdated.delete(query);
     const now = Date.now();
     if (this.outdated.size === 0 && this.cache.findAll({ fetchStatus: 'fetching' }).length === 0)

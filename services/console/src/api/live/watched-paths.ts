@@ -31,7 +31,10 @@ const WATCHES: [RegExp, Watch][] = [
   [/^notifications\b/, { kinds: ['notifications'] }],
   [/^subscriptions\b/, { kinds: ['definitions', 'notifications'] }],
   [/^audit$/, { kinds: ['definitions', 'users', 'account', 'usage'], gapMs: 5000 }],
-  [/^(tools|agents|workflows|models|connectors|suites|phone-lines)\b/, { kinds: ['definitions'] }],
+  [
+    /^(tools|agents|workflows|models|connectors|suites|suite-summaries|phone-lines)\b/,
+    { kinds: ['definitions'] },
+  ],
   [/^(imports|catalog|secrets|keys|tool-search\/settings)\b/, { kinds: ['definitions'] }],
   // The operator gets no hints, so only the timer reads these.
   [/^tenants\/.+\/(usage|statements)\b/, { kinds: ['usage'], gapMs: 5000 }],

@@ -1,23 +1,26 @@
 import { GitFork, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Turn } from '#contracts';
+import { api, path, useAction } from '../../api';
 import type { NamedFile } from '../../files/file-card';
 import { FileList } from '../../files/file-list';
-import { IconButton } from '../../kit';
+import { Button, IconButton } from '../../kit';
 import type { Exchange } from '../activity/history/exchanges';
 import { StepView } from '../activity/history/step-view';
 import { TurnOutcome, turnSummary } from '../activity/history/turn-outcome';
 import styles from './playground.module.css';
-import type { Sender } from './use-sender';
+import type { Accepted } from './use-accepted';
 
 interface LogProps {
   exchanges: Exchange[];
-  sent: Sender['sent'];
+  accepted: Accepted[];
+  isSending: boolean;
+  canCancel: boolean;
   onFork?: (afterTurn: string) => void;
 }
 
-export function ChatLog({ exchanges, sent, onFork }: LogProps): ReactNode {
-  const queued = sent
+export function ChatLog({ exchanges, accepted, isSending, canCancel, onFork }: LogProps): ReactNode {
+  const queued = accepted
     .filter(({ turnId }) => !exchanges.some(({ key }) => key === turnId))
     .map(({ turnId }): Exchange => ({ key: turnId, steps: [] }));
   const running = exchanges.find(({ turn }) => turn && !turn.finished_at);
@@ -28,7 +31,7 @@ export function ChatLog({ exchanges, sent, onFork }: LogProps): ReactNode {
         const { key, turn, steps } = exchange;
         // One element shows the message as sent and then as stored, so that its pictures and a selection stay.
         const stored = steps[0]?.kind === 'user' ? steps[0] : undefined;
-        const opening = stored ?? sent.find(({ turnId }) => turnId === key);
+        const opening = stored ?? accepted.find(({ turnId }) => turnId === key);
         return (
           <div key={key} className={styles.exchange}>
             {opening && <UserMessage text={opening.text} files={opening.files} />}
@@ -44,12 +47,32 @@ export function ChatLog({ exchanges, sent, onFork }: LogProps): ReactNode {
             {turn && <TurnOutcome turn={turn} />}
             {turn && <TurnFoot turn={turn} onFork={onFork} />}
             {running && queued.includes(exchange) && (
-              <p className="muted small">Queued until the running turn ends</p>
+              <div className="row muted small">
+                Queued until the running turn ends{canCancel && <CancelButton turnId={key} />}
+              </div>
             )}
           </div>
         );
       })}
+      {isSending && (
+        <p className="row muted small">
+          <LoaderCircle className="spin" />
+          Sending
+        </p>
+      )}
     </div>
+  );
+}
+
+function CancelButton({ turnId }: { turnId: string }): ReactNode {
+  const cancel = useAction(() => api.post<Turn>(path`/v1/turns/${turnId}/cancel`), {
+    refresh: [],
+    done: ({ status }) => (status === 'cancelled' ? undefined : 'Its turn had ended already'),
+  });
+  return (
+    <Button size="small" variant="ghost" busy={cancel.isPending} onClick={() => cancel.mutate()}>
+      Cancel
+    </Button>
   );
 }
 

@@ -14,6 +14,7 @@ import { ChatLayout, PanelSection } from './chat-layout';
 import { ChatLog } from './chat-log';
 import { Composer } from './composer';
 import { ScriptedNotice } from './scripted-notice';
+import { useAccepted } from './use-accepted';
 import { type Opening, type Sender, useSender } from './use-sender';
 import { VariablesEditor } from './variables';
 import { VersionNotice } from './version-notice';
@@ -91,6 +92,7 @@ function Chat({ conversation, exchanges, connection, sender, onFork }: ChatProps
   const canWrite = useCan('run') && conversation.status === 'open' && !conversation.suite_run_id;
   const running = exchanges.find(({ turn }) => turn && !turn.finished_at)?.turn;
   const { attachments } = sender;
+  const accepted = useAccepted(conversation, sender.sent);
   const hasMessage =
     (sender.text.value.trim() !== '' || attachments.stored.value.length > 0) && !attachments.blocker;
   const interrupt = useAction(
@@ -147,20 +149,20 @@ function Chat({ conversation, exchanges, connection, sender, onFork }: ChatProps
         ) : (
           <p className="muted">None are set.</p>
         )}
-        {canWrite && (
-          <VariablesEditor
-            label="Set with the next message"
-            pairs={sender.variables.value}
-            onChange={sender.variables.set}
-          />
-        )}
+        {canWrite && <VariablesEditor hint="The next message sets these." draft={sender.variables} />}
       </PanelSection>
     </>
   );
   return (
     <ChatLayout foot={foot} panel={panel} scroller={scroller} onDrop={canWrite ? attachments.add : undefined}>
-      <ChatLog exchanges={exchanges} sent={sender.sent} onFork={onFork} />
-      {exchanges.length + sender.sent.length === 0 && !sender.isBusy && (
+      <ChatLog
+        exchanges={exchanges}
+        accepted={accepted}
+        isSending={sender.isBusy}
+        canCancel={canWrite}
+        onFork={onFork}
+      />
+      {exchanges.length + accepted.length === 0 && !sender.isBusy && (
         <Empty icon={MessagesSquare} title="Nothing has been said yet" />
       )}
     </ChatLayout>

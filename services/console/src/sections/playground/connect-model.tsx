@@ -1,15 +1,15 @@
 import { Plug } from 'lucide-react';
 import { type ComponentProps, type ReactNode, useState } from 'react';
-import { type Conversation, hasTurnEnded, type Model, type ModelInput, type Turn } from '#contracts';
+import type { Model } from '#contracts';
 import { api, path, useAction, useAll, useCan } from '../../api';
 import { namesOf } from '../../definitions/library';
 import { freeName } from '../../definitions/names';
 import { Button, FormDialog, FormText, SelectField, useForm } from '../../kit';
 import { formOf, type ModelForm, nameOf, readForm, withPreset } from '../settings/models/model-form';
 import { PRESETS } from '../settings/models/presets';
+import { tryModel } from './try-model';
 
 const PROVIDERS = PRESETS.filter(({ provider }) => provider !== 'scripted');
-const POLL_MS = 1000;
 
 export function ConnectModelButton(look: Pick<ComponentProps<typeof Button>, 'size' | 'variant'>): ReactNode {
   const [isOpen, setOpen] = useState(false);
@@ -31,9 +31,17 @@ function ConnectModelDialog({ onClose }: { onClose: () => void }): ReactNode {
   const connect = useAction(
     async (values: ModelForm) => {
       const taken = (await models.refetch({ throwOnError: true })).data ?? [];
-      await saveIfItAnswers(freeName(nameOf(values), namesOf(taken), '-'), readForm(values).body, canTry);
+      const definition = readForm(values).body;
+      if (canTry) await tryModel(definition, taken);
+      const name = freeName(nameOf(values), namesOf(taken), '-');
+      await api.put(path`/v1/models/${name}`, definition, { ifNoneMatch: '*' });
     },
-    { refresh: ['/v1/models'], done: 'The model is connected', inlineError: true, onSuccess: onClose },
+    {
+      refresh: ['/v1/models'],
+      done: canTry ? 'The model is connected' : 'The model is saved. Your key cannot try it',
+      inlineError: true,
+      onSuccess: onClose,
+    },
   );
   const form = useForm({
     initial: formFor(PROVIDERS[0]!.id),
@@ -80,33 +88,4 @@ function ConnectModelDialog({ onClose }: { onClose: () => void }): ReactNode {
 function formFor(presetId: string): ModelForm {
   const preset = PROVIDERS.find(({ id }) => id === presetId)!;
   return { ...withPreset(formOf(), preset), model: preset.exampleModel ?? '' };
-}
-
-async function saveIfItAnswers(name: string, definition: ModelInput, canTry: boolean): Promise<void> {
-  // A wrong address would otherwise be waited out as an outage.
-  const first = canTry ? { ...definition, patience_ms: 0 } : definition;
-  await api.put(path`/v1/models/${name}`, first, { ifNoneMatch: '*' });
-  if (!canTry) return;
-  try {
-    await greet(name);
-  } catch (error) {
-    await api.delete(path`/v1/models/${name}`);
-    throw error;
-  }
-  await api.put(path`/v1/models/${name}`, definition);
-}
-
-async function greet(model: string): Promise<void> {
-  const { id } = await api.post<Conversation>('/v1/conversations', { model });
-  try {
-    let turn = await api.post<Turn>('/v1/turns', { conversation_id: id, input: 'Reply with OK.' });
-    // A slow model outlasts the request that waits for it.
-    while (!hasTurnEnded(turn.status)) {
-      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-      turn = await api.get<Turn>(path`/v1/turns/${turn.id}`);
-    }
-    if (turn.error) throw new Error(turn.error.message);
-  } finally {
-    await api.delete(path`/v1/conversations/${id}`);
-  }
 }

@@ -1,10 +1,11 @@
 import { Lock } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useNavigate, useSearchParams } from 'react-router';
-import type { Agent, Conversation } from '#contracts';
+import type { Agent, Conversation, Turn } from '#contracts';
+import type { JsonObject } from '#json';
 import { api, path, useAction, useAll, useCan, useReach } from '../../api';
 import { useModels, useWorkingAgents } from '../../definitions/library';
-import { Button, Empty, ErrorNotice, Loaded, Page, type Pair, useDraft } from '../../kit';
+import { Button, Empty, ErrorNotice, Loaded, Page, useDraft } from '../../kit';
 import { UserField } from '../users/user-field';
 import { UnacceptedNotice } from './attachment-list';
 import { ChatLayout, PanelSection } from './chat-layout';
@@ -14,6 +15,7 @@ import { type Definitions, partnerOf, searchOf } from './partner';
 import { PartnerFields } from './partner-fields';
 import { RecentConversations } from './recent-conversations';
 import { ScriptedNotice } from './scripted-notice';
+import { isOnTrial } from './try-model';
 import { useAttachments } from './use-attachments';
 import type { Opening } from './use-sender';
 import { VariablesEditor, variablesOf } from './variables';
@@ -40,7 +42,9 @@ function WithDefinitions(): ReactNode {
   const canDefine = useCan('define');
   const drafts = working.data?.filter(({ draft }) => draft && canDefine);
   const query = {
-    data: agents.data && models.data && drafts && { agents: agents.data, drafts, models: models.data },
+    data: agents.data &&
+      models.data &&
+      drafts && { agents: agents.data, drafts, models: models.data.filter((model) => !isOnTrial(model)) },
     error: agents.error ?? models.error ?? working.error,
     refetch: () => Promise.all([agents.refetch(), models.refetch(), working.refetch()]),
   };
@@ -59,7 +63,7 @@ function NewConversation({ definitions }: { definitions: Definitions }): ReactNo
   const [user, setUser] = useState(search.get('user') ?? '');
   const text = useDraft('playground.message', '');
   const attachments = useAttachments('playground.files', user || undefined);
-  const variables = useDraft<Pair[]>('playground.variables', []);
+  const variables = useDraft<JsonObject>('playground.values', {});
 
   const open = useAction(
     async (input: string | undefined) => {
@@ -69,7 +73,11 @@ function NewConversation({ definitions }: { definitions: Definitions }): ReactNo
         variables: variablesOf(variables.value),
         wait: false,
       };
-      const { id } = await api.post<Conversation>('/v1/conversations', body);
+      // A turn without a message has the model speak where there is no greeting.
+      const id =
+        input === undefined
+          ? (await api.post<Turn>('/v1/turns', body)).conversation_id
+          : (await api.post<Conversation>('/v1/conversations', body)).id;
       const files = input === undefined ? [] : attachments.stored.value;
       const state: Opening = { input, files, setup: searchOf(partner, user).toString() };
       await navigate(path`/playground/${id}`, { state });
@@ -119,7 +127,7 @@ function NewConversation({ definitions }: { definitions: Definitions }): ReactNo
         />
       </PanelSection>
       <PanelSection title="Variables">
-        <VariablesEditor label="To start with" pairs={variables.value} onChange={variables.set} />
+        <VariablesEditor hint="The conversation starts with these." draft={variables} />
       </PanelSection>
       <RecentConversations />
     </>

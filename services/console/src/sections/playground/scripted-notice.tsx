@@ -4,10 +4,11 @@ import { path } from '../../api';
 import { useModels } from '../../definitions/library';
 import { ButtonLink, Notice } from '../../kit';
 import { ConnectModelButton } from './connect-model';
+import { isOnTrial } from './try-model';
 import { type Answerer, useAnsweringModel } from './use-answering-model';
 
-export function isReal({ provider }: Model): boolean {
-  return provider !== 'scripted';
+export function isReal(model: Model): boolean {
+  return model.provider !== 'scripted' && !isOnTrial(model);
 }
 
 /** Warns that the replies are scripted, so that they are not mistaken for a real model's. */
@@ -15,7 +16,7 @@ export function ScriptedNotice(answerer: Answerer): ReactNode {
   const { agent } = answerer;
   const { data: models = [] } = useModels();
   const used = useAnsweringModel(answerer);
-  if (!used || isReal(used)) return null;
+  if (used?.provider !== 'scripted') return null;
   const action = !models.some(isReal) ? (
     <ConnectModelButton size="small" />
   ) : (

@@ -22,32 +22,40 @@ export interface EventLog {
   lastId: number;
   turns: readonly TurnLog[];
   calls: ReadonlyMap<string, Call>;
-  /** The connection was lost since the last delta. */
+  /** Words of the running turn may have been missed since the last delta. */
   hasGap: boolean;
 }
 
 export const EMPTY_LOG: EventLog = { lastId: 0, turns: [], calls: new Map(), hasGap: false };
 export const CONNECTION_LOST = { name: 'connection.lost', data: {} };
 
-export function withEvent(before: EventLog, event: { id?: number; name: string; data: unknown }): EventLog {
+interface Event {
+  id?: number;
+  name: string;
+  data: unknown;
+  isReplayed?: boolean;
+}
+
+export function withEvent(before: EventLog, event: Event): EventLog {
   const log = { ...before, lastId: event.id ?? before.lastId };
-  const { data } = event;
+  const { data, isReplayed = false } = event;
   switch (event.name) {
     case CONNECTION_LOST.name:
       return { ...log, hasGap: true };
     case 'turn.started':
-      return { ...withTurn(log, data as Turn), hasGap: false };
+      return { ...withTurn(log, data as Turn), hasGap: isReplayed };
     case 'turn.finished':
       return withTurn(log, data as Turn);
     case 'text.delta':
       return withText(log, (text) => text + (log.hasGap ? ' … ' : '') + (data as { text: string }).text);
     case 'text.reset':
-      return withText(log, () => (data as { output?: string }).output ?? '');
+      return { ...withText(log, () => (data as { output?: string }).output ?? ''), hasGap: isReplayed };
     case 'call.started':
     case 'call.awaiting_approval':
     case 'call.awaiting_connection':
     case 'call.finished':
-      return withCall(log, data as Call);
+      // The reply that asked for it is stored, and the next is seen from its start.
+      return { ...withCall(log, data as Call), hasGap: isReplayed };
     case 'speech':
       return withHappening(log, { kind: 'speech', ...(data as { text: string }) });
     case 'tools.found':

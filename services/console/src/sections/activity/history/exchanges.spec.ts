@@ -58,6 +58,13 @@ test('a gap is marked, and a reset voids an attempt', () => {
   expect(shown([started, delta('Wrong'), reset, delta('Right')])).toEqual(['Right']);
 });
 
+test('the words of a turn that began before the page are marked as missed', () => {
+  const replayed = { ...started, isReplayed: true };
+  expect(shown([replayed])).toEqual(['…']);
+  expect(shown([replayed, delta('three')])).toEqual([' … three']);
+  expect(shown([replayed, call('a'), delta('Done')])).toEqual(['<a>', 'Done']);
+});
+
 test('after a reload in mid-turn, stored replies come before new deltas', () => {
   const messages = [message('assistant', 'Wait.', 'a')];
   expect(shown([started, call('a'), delta('\n\nDone')], messages)).toEqual(['Wait.', '<a>', 'Done']);

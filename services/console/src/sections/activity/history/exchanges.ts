@@ -3,6 +3,7 @@ import {
   type Call,
   type FileSummary,
   handoffToolName,
+  hasCallEnded,
   type Message,
   SEARCH_TOOL_NAME,
   transitionToolName,
@@ -54,6 +55,7 @@ export function exchangesOf(log: EventLog, messages: readonly Message[]): Exchan
     const contents = contentsOfTurn(turnLog, own, log.calls).flatMap((content) =>
       content.kind === 'text' ? withResultsApart(content.text, results) : [content],
     );
+    if (log.hasGap && !turn.finished_at && !hasOpenCall(contents)) contents.push({ kind: 'text', text: '…' });
     const isWaiting = turnLog.turn.status === 'running' && waitsForPerson(contents);
     const shown = isWaiting ? { ...turn, status: 'waiting' as const } : turn;
     exchanges.push({ key: turn.id, turn: shown, number: index + 1, steps: keyed(contents) });
@@ -173,6 +175,10 @@ function withResultsApart(text: string, results: Call[]): Content[] {
     ];
   }
   return text.trim() ? [{ kind: 'text', text }] : [];
+}
+
+function hasOpenCall(contents: Content[]): boolean {
+  return contents.some((content) => content.kind === 'call' && !hasCallEnded(content.call.status));
 }
 
 function waitsForPerson(contents: Content[]): boolean {

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { StopReason, Turn, TurnUsage } from '#contracts';
 import { ownValue } from '#json';
+import { withLabels } from '../../../api';
 import { ButtonLink, formatCount, formatMoney, JsonView, Notice } from '../../../kit';
 import { durationOf } from '../calls/summaries';
 
@@ -101,7 +102,7 @@ function TurnProblem({ turn: { error } }: { turn: Turn }): ReactNode {
   return (
     <Notice tone="danger" action={action}>
       {cause && <strong>{cause} </strong>}
-      {error.message} <span className="mono">({error.code})</span>
+      {withLabels(error.message)} <span className="mono">({error.code})</span>
     </Notice>
   );
 }

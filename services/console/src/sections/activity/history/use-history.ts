@@ -1,12 +1,9 @@
-import { useEffect, useMemo, useReducer, useState } from 'react';
+import { useEffect, useMemo, useReducer, useRef, useState } from 'react';
 import type { Conversation, Message } from '#contracts';
-import { type Connection, path, useAll, useConversationEvents, useGet } from '../../../api';
+import { type Connection, path, useAll, useConversationEvents, useGet, useOutdate } from '../../../api';
 import { CONNECTION_LOST, EMPTY_LOG, withEvent } from './event-log';
 import { type Exchange, exchangesOf } from './exchanges';
 import { useCurrentCalls } from './use-current-calls';
-
-/** Events come in bursts, so refetches are debounced. */
-const SETTLE_MS = 80;
 
 export interface History {
   /** Undefined until the stored past has been read. */
@@ -18,29 +15,35 @@ export interface History {
 
 /** A conversation as it happens. Give the component that uses this the id as its key. */
 export function useHistory(id: string): History {
+  const address = path`/v1/conversations/${id}`;
   const [log, take] = useReducer(withEvent, EMPTY_LOG);
-  const conversation = useGet<Conversation>(path`/v1/conversations/${id}`);
-  const messages = useAll<Message>(path`/v1/conversations/${id}/messages`);
-  const connection = useConversationEvents(conversation.data && id, take);
+  const conversation = useGet<Conversation>(address);
+  const { last_event_id: lastStoredId, updated_at: version } = conversation.data ?? {};
+  // Messages can be many, so they follow the conversation and not every hint.
+  const messages = useAll<Message>(`${address}/messages`, { enabled: version !== undefined, live: false });
+  const connection = useConversationEvents(conversation.data && id, take, lastStoredId);
 
   useEffect(() => {
     if (connection.status === 'reconnecting') take(CONNECTION_LOST);
   }, [connection.status]);
 
-  const { refetch: readConversation } = conversation;
-  const { refetch: readMessages } = messages;
-  // A query's first fetch cannot be restarted, so one that may be stale is followed by a refetch.
-  const canReread = messages.data !== undefined && connection.status === 'open';
+  const outdate = useOutdate();
   useEffect(() => {
-    if (!canReread) return;
-    const timer = setTimeout(() => void Promise.all([readConversation(), readMessages()]), SETTLE_MS);
-    return () => clearTimeout(timer);
-  }, [log.lastId, canReread, readConversation, readMessages]);
+    if (log.lastId > (lastStoredId ?? Infinity)) outdate(({ queryKey }) => queryKey[0] === address);
+  }, [outdate, address, log.lastId, lastStoredId]);
+
+  const stamp = version && `${version} ${lastStoredId}`;
+  const readAt = useRef(stamp);
+  useEffect(() => {
+    if (readAt.current && readAt.current !== stamp)
+      outdate(({ queryKey }) => queryKey[0] === `${address}/messages`);
+    readAt.current = stamp;
+  }, [outdate, address, stamp]);
 
   const [hasCaughtUp, setCaughtUp] = useState(false);
-  if (!hasCaughtUp && conversation.data && log.lastId >= conversation.data.last_event_id) setCaughtUp(true);
+  if (!hasCaughtUp && log.lastId >= (lastStoredId ?? Infinity)) setCaughtUp(true);
 
-  const current = useCurrentCalls(log, hasCaughtUp);
+  const current = useCurrentCalls(id, log, hasCaughtUp);
   const exchanges = useMemo(
     () => messages.data && exchangesOf(current, messages.data),
     [current, messages.data],
@@ -52,6 +55,6 @@ export function useHistory(id: string): History {
         : undefined,
     error: conversation.error ?? messages.error ?? connection.error,
     connection,
-    refetch: () => void Promise.all([readConversation(), readMessages()]),
+    refetch: () => void Promise.all([conversation.refetch(), messages.refetch()]),
   };
 }
