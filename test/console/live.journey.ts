@@ -56,7 +56,10 @@ test('with 60 requests a minute, 40 open approval cards cost nothing while idle,
   for (let step = 0; step < 12; step++) await page.clock.fastForward(10_000);
   await approveButtons(page).first().click();
   await approveButtons(page).nth(39).waitFor({ state: 'detached' });
-  const idle = requests.slice(loaded, requests.findIndex((request) => request.startsWith('POST')));
+  const idle = requests.slice(
+    loaded,
+    requests.findIndex((request) => request.startsWith('POST')),
+  );
   // A hint of the setting up may come late.
   expect(idle.length).toBeLessThan(5);
 

@@ -331,7 +331,10 @@ test('a queued message and one in flight outlast a reload, and run once or are c
   await turnsEnded(visit, 3);
   const { data: turns } = await tenant.get(`/v1/conversations/${page.url().split('/').at(-1)}/turns`);
   expect(turns.map(({ status }) => status)).toEqual(['completed', 'cancelled', 'completed']);
-  expect(model.requests.map(({ messages }) => messages.at(-1).content)).toEqual(['Tell a story', 'Refund me']);
+  expect(model.requests.map(({ messages }) => messages.at(-1).content)).toEqual([
+    'Tell a story',
+    'Refund me',
+  ]);
 });
 
 test('an agent with only an opening tool speaks first, and a double click interrupts once', async () => {
@@ -353,7 +356,9 @@ test('an agent with only an opening tool speaks first, and a double click interr
   await press(page, 'Interrupt and send');
   await visit.sees('Of course');
   // The second click of a slow double click meets the button of the new turn.
-  await page.getByRole('button', { name: 'Interrupt', exact: true, disabled: false }).dispatchEvent('click', { detail: 2 });
+  await page
+    .getByRole('button', { name: 'Interrupt', exact: true, disabled: false })
+    .dispatchEvent('click', { detail: 2 });
   answering.open();
   await turnsEnded(visit, 2);
   const { data: turns } = await tenant.get(`${conversation}/turns`);

@@ -18,7 +18,10 @@ afterEach(() => Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp())));
 const MOCK = { mode: 'mock', mock: { output: {} } };
 
 async function follow(key: string) {
-  const socket = new WebSocket(`${toolbus.url.replace('http', 'ws')}/v1/changes/socket`, ['toolbus.v1', `bearer.${key}`]);
+  const socket = new WebSocket(`${toolbus.url.replace('http', 'ws')}/v1/changes/socket`, [
+    'toolbus.v1',
+    `bearer.${key}`,
+  ]);
   const frames: any[] = [];
   socket.on('message', (bytes) => frames.push(JSON.parse(String(bytes))));
   const closed = once(socket, 'close').then(([code]) => code);
@@ -29,7 +32,7 @@ async function follow(key: string) {
   return { socket, frames, closed, kinds, hears };
 }
 
-test("each kind of change is hinted, without content, and to no other tenant", async () => {
+test('each kind of change is hinted, without content, and to no other tenant', async () => {
   const stranger = await toolbus.tenant();
   const [own, other] = [await follow(api.apiKey), await follow(stranger.apiKey)];
   await api.put('/v1/tools/look', MOCK);

@@ -23,4 +23,3 @@ export async function cuttableLine(url: string) {
     stop: () => (cut(), server.close()),
   };
 }
-
