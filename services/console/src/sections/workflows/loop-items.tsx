@@ -87,6 +87,7 @@ function ItemRow({ item, call }: { item: LoopItem; call: Call | undefined }): Re
       </div>
       <p className="mono small">{excerptOf(item.item)}</p>
       {item.output !== null && <p className="muted small">Gave {excerptOf(item.output)}</p>}
+      {item.output_omitted && <p className="muted small">Its output is in its call.</p>}
       {item.error && <p className="field-error">{item.error.message}</p>}
       {call &&
         pendingApprovalsOf(call).map((waiting) => (

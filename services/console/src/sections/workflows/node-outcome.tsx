@@ -35,6 +35,9 @@ export function NodeOutcome({ run, id }: { run: WorkflowRun; id: string }): Reac
       {progress.items && (
         <>
           <ItemProgress items={progress.items} />
+          {progress.output_omitted && (
+            <p className="muted">Its outputs are too large to keep together. Each item's call has its own.</p>
+          )}
           <LoopItems run={run} node={id} />
         </>
       )}

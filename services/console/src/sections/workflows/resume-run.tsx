@@ -71,7 +71,11 @@ function DoubtfulCall({ place, callId }: Doubt): ReactNode {
         {place}
       </Link>
       {status && <StatusBadge status={status} />}
-      {call && !call.resolution && <CallActions call={call} size="small" />}
+      {call && !call.resolution && (
+        <div className="row">
+          <CallActions call={call} size="small" />
+        </div>
+      )}
     </li>
   );
 }
