@@ -9,6 +9,7 @@ const FULL = {
   connectedUsers: 100_000,
   /** Of the tools that an agent may reach. */
   searchableShare: 1,
+  schedules: 10_000,
   forks: 16,
   openTurns: 5000,
   floodTurns: 1000,
@@ -34,6 +35,7 @@ const QUICK = {
   storedCalls: 30_000,
   connectedUsers: 2000,
   searchableShare: 1 / 5,
+  schedules: 1000,
   forks: 6,
   openTurns: 500,
   floodTurns: 200,

@@ -8,6 +8,7 @@ import { routes as connectors } from './sections/connectors/routes';
 import { routes as home } from './sections/home/routes';
 import { routes as insights } from './sections/insights/routes';
 import { routes as playground } from './sections/playground/routes';
+import { routes as schedules } from './sections/schedules/routes';
 import { routes as settings } from './sections/settings/routes';
 import { routes as suites } from './sections/suites/routes';
 import { routes as tenants } from './sections/tenants/routes';
@@ -41,6 +42,7 @@ export const routes: RouteObject[] = [
               { path: 'tools', children: tools },
               { path: 'agents', children: agents },
               { path: 'workflows', children: workflows },
+              { path: 'schedules', children: schedules },
               { path: 'connectors', children: connectors },
               { path: 'suites', children: suites },
               { path: 'playground', children: playground },

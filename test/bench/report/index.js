@@ -9,6 +9,7 @@ const { INSIGHT_TABLES, INSIGHT_TARGETS } = require('./insights');
 const { MANY_TOOLS_TABLES, MANY_TOOLS_TARGETS } = require('./many-tools');
 const { MODEL_TABLES, MODEL_TARGETS } = require('./models');
 const { SCENARIO_TABLES } = require('./scenarios');
+const { SCHEDULE_TABLES } = require('./schedules');
 const { describeSystems, systemsOf } = require('./systems');
 const { describeTargets, TARGETS } = require('./targets');
 const { WORKFLOW_TABLES, WORKFLOW_TARGETS } = require('./workflows');
@@ -66,6 +67,7 @@ const PARTS = [
     machine: 'insights-machine',
     sections: { ...INSIGHT_TABLES, 'insights-targets': (run) => describeTargets(INSIGHT_TARGETS, run) },
   },
+  { machine: 'schedules-machine', sections: SCHEDULE_TABLES },
 ];
 
 const hasChart = (run) => systemsOf(run).some(({ durable }) => durable);

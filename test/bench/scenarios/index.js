@@ -12,6 +12,7 @@ const { overload } = require('./overload');
 const { prefix } = require('./prefix');
 const { release } = require('./release');
 const { replicas } = require('./replicas');
+const { schedules } = require('./schedules');
 const { sideBySide, SYSTEM_NAMES } = require('./side-by-side');
 const { silence } = require('./silence');
 const { VARIANT_NAMES, variants } = require('./variants');
@@ -36,6 +37,7 @@ const SCENARIOS = [
   { names: ['many-tools'], run: manyTools },
   { names: ['insights'], run: insights },
   { names: ['workflows'], run: workflows },
+  { names: ['schedules'], run: schedules },
   // Last, because the disk stays busy for a while after it.
   { names: VARIANT_NAMES, run: variants },
 ];

@@ -93,7 +93,11 @@ describe('firing', () => {
     const run = await lastRun(t.api, 'succeeded', 'run');
     const turn = await lastRun(t.api, 'succeeded', 'turn');
     expect(await t.api.get(`/v1/calls/${call.id}`)).toMatchObject({ user: 'ann', arguments: input });
-    expect(await t.api.get(`/v1/workflow-runs/${run.id}`)).toMatchObject({ user: 'ann', input });
+    expect(await t.api.get(`/v1/workflow-runs/${run.id}`)).toMatchObject({
+      user: 'ann',
+      input,
+      schedule: 'run',
+    });
     expect(await t.api.get(`/v1/turns/${turn.id}`)).toMatchObject({ conversation_id: turn.conversation_id });
     expect(endpoint.requests.map(({ body }) => body.text).sort()).toEqual(['Hi', 'Hi Oslo']);
     expect(JSON.stringify(model.requests)).toMatch(/For Oslo.*Report/);
@@ -182,6 +186,25 @@ describe('firing', () => {
     expect(await fire(t)).toEqual({ due_at: expect.any(String), type: 'call', status: 'failed', error });
     await t.api.put(JOB, { ...ping, user: 'ann', paused: true });
     expect(endpoint.requests).toEqual([]);
+  });
+
+  test('a start waits for room under a rate limit, but not for ever', async () => {
+    const t = await stage();
+    await t.tool('ping');
+    await t.api.put(JOB, { ...ping, user: 'ann' });
+    await t.api.put('/v1/users/ann', { limits: { requests_per_minute: 1 } });
+    await fire(t);
+    await lastRun(t.api, 'succeeded');
+    await makeDue(t);
+    // Only once a try has ended, it is made to look as if the first had been an hour ago.
+    const age = `
+      WITH waiting AS (
+        UPDATE registry.schedule_timers SET wake_at = now()
+        WHERE tenant_id = $1 AND lease IS NULL AND wake_at < next_at RETURNING tenant_id)
+      UPDATE registry.schedule_runs SET claimed_at = now() - interval '1 hour'
+      WHERE tenant_id IN (TABLE waiting) RETURNING 1`;
+    await until('the start to wait', async () => (await t.toolbus.sql(age, [t.api.id])).length);
+    expect(await lastRun(t.api, 'failed')).toMatchObject({ error: { code: 'rate_limited' } });
   });
 
   test('more than a batch are each started once', async () => {

@@ -1,12 +1,14 @@
-import { type TestTenant, until } from '#testing';
-import type { useToolbus } from '../agents/stage';
+import { type TestTenant, type TestToolbus, until } from '#testing';
 
 export const EVERY_SECOND = '* * * * * *';
 
 /** Due in about half a year, so only `makeDue` starts it. */
 export const rarely = () => `0 0 1 ${((new Date().getUTCMonth() + 6) % 12) + 1} *`;
 
-type Stage = Awaited<ReturnType<ReturnType<typeof useToolbus>>>;
+interface Stage {
+  toolbus: TestToolbus;
+  api: TestTenant;
+}
 
 export const runsOf = async (api: TestTenant, name = 'job'): Promise<any[]> =>
   (await api.get(`/v1/schedules/${name}/runs?limit=200`)).data;

@@ -69,7 +69,7 @@ test('a second request covers new work in a service that the first has finished 
   await t.agent({}, []);
   await toolbus.kill('billing');
   expect((await api.send('DELETE', userPath(mark))).status).toBe(202);
-  const isPastOrchestrator = 'SELECT FROM registry.erasures WHERE user_id = $1 AND step > 3';
+  const isPastOrchestrator = 'SELECT FROM registry.erasures WHERE user_id = $1 AND step > 4';
   await until('the erasure to move on', async () => (await toolbus.sql(isPastOrchestrator, [mark])).length);
 
   await api.post('/v1/conversations', { agent: 'agent', user: mark });

@@ -33,7 +33,7 @@ export async function columnsWith(toolbus: TestToolbus, text: string): Promise<s
 /** What `plant` marks, each as `<mark>-<kind>`. */
 export const MARKED = [
   ...['input', 'variable', 'argument', 'output', 'answer', 'message', 'reason', 'note', 'error'],
-  ...['run', 'mcp', 'openai', 'keyname', 'upload', 'filename', 'inline', 'picture', 'case'],
+  ...['run', 'mcp', 'openai', 'keyname', 'upload', 'filename', 'inline', 'picture', 'case', 'schedule'],
 ];
 
 /** Asks for the tool that the last message names, with the word after it, and answers once it has a result. */
@@ -160,6 +160,16 @@ export async function plant(t: Furnished, user: string, mark: string) {
   await api.put(suite, { agent: 'agent', cases: [] });
   await api.post(`${suite}/cases`, { conversation_id: chat.conversation_id, name: `${mark}-case` });
   await api.post('/v1/suite-runs', { suite: suite.split('/').at(-1) });
+
+  const schedule = {
+    cron: '0 2 * * *',
+    paused: true,
+    agent: 'agent',
+    input: `${mark}-schedule`,
+    user,
+    variables,
+  };
+  await api.put(`/v1/schedules/${newMark()}`, schedule);
 
   const first = await call('pay');
   expect(await call('pay')).toMatchObject({ repeat_of: first.id });

@@ -46,6 +46,8 @@ export const ScheduleRun = Type.Object(
     /** Of the workflow run, turn or call, if one started. */
     id: Type.Optional(Id),
     conversation_id: Type.Optional(Id),
+    /** Of a workflow run. The schedule may name another by now. */
+    workflow: Type.Optional(Name),
     error: Type.Optional(Failure),
   },
   { title: 'ScheduleRun' },

@@ -35,7 +35,14 @@ export const ReadTurnOutcomes = defineRequest(
   'turns.read_outcomes',
   Type.Object({ tenant_id: Id, ids: Type.Array(Id) }),
   Type.Object({
-    outcomes: Type.Array(Type.Object({ id: Id, status: RunStatus, error: Type.Optional(Failure) })),
+    outcomes: Type.Array(
+      Type.Object({
+        id: Id,
+        status: RunStatus,
+        workflow: Type.Optional(Type.String()),
+        error: Type.Optional(Failure),
+      }),
+    ),
   }),
 );
 

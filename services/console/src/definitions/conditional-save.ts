@@ -31,7 +31,10 @@ export async function saveOver<D extends Versioned>(
 }
 
 /** Gives nothing if it has been deleted. */
-async function readCurrent<D extends Versioned>(address: string, query?: Query): Promise<D | undefined> {
+export async function readCurrent<D extends Versioned>(
+  address: string,
+  query?: Query,
+): Promise<D | undefined> {
   return api.get<D>(address, { query }).catch((cause: unknown) => {
     if (hasCode(cause, 'not_found')) return undefined;
     throw cause;

@@ -1,8 +1,8 @@
-import type { Author } from '#contracts';
+import type { Author, Schedule } from '#contracts';
 import { path } from '../api';
 import { sentenceOf } from '../kit';
 
-export type Kind = 'agent' | 'workflow' | 'connector' | 'suite';
+export type Kind = 'agent' | 'workflow' | 'connector' | 'suite' | 'schedule';
 
 export interface Versioned {
   name: string;
@@ -13,7 +13,10 @@ export interface Versioned {
   draft?: boolean;
 }
 
-export type BodyOf<Definition> = Omit<Definition, keyof Versioned>;
+/** What the server adds to a schedule, and changes without a new version. */
+type Progress = Pick<Schedule, 'in_words' | 'next_at' | 'last_run'>;
+
+export type BodyOf<Definition> = Omit<Definition, keyof Versioned | keyof Progress>;
 
 export function bodyOf<D extends Versioned>({
   name,
@@ -21,8 +24,11 @@ export function bodyOf<D extends Versioned>({
   created_at,
   created_by,
   draft,
+  in_words,
+  next_at,
+  last_run,
   ...body
-}: D): BodyOf<D> {
+}: D & Progress): BodyOf<D> {
   return body;
 }
 

@@ -21,7 +21,7 @@ export { Menu, type MenuItem } from './menu';
 export { NavToggle } from './nav-toggle';
 export { Page } from './page';
 export { RankedList } from './ranked-list';
-export { RelativeTime } from './relative-time';
+export { RelativeTime, useNow } from './relative-time';
 export { SearchField } from './search-field';
 export { Empty, ErrorNotice, ErrorState, Loaded, Loading, Notice } from './states';
 export { type Column, LongTable, PagedTable, Table } from './table';

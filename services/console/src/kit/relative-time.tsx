@@ -11,12 +11,18 @@ const UNITS = [
   ['minute', 60_000],
 ] as const;
 
-export function RelativeTime({ time }: { time: string }): ReactNode {
+/** The present time, for text that tells how far off something is. */
+export function useNow(): number {
   const [now, setNow] = useState(Date.now);
   useEffect(() => {
     const timer = setInterval(() => setNow(Date.now()), REFRESH_MS);
     return () => clearInterval(timer);
   }, []);
+  return now;
+}
+
+export function RelativeTime({ time }: { time: string }): ReactNode {
+  const now = useNow();
   const date = new Date(time);
   const aheadMs = date.getTime() - now;
   const unit = UNITS.find(([, ms]) => Math.abs(aheadMs) >= ms);

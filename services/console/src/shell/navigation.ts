@@ -1,5 +1,6 @@
 import { Activity, Bot, Building2, ChartColumn, FlaskConical, House, MessagesSquare } from 'lucide-react';
 import {
+  CalendarClock,
   type LucideIcon,
   Plug,
   ScrollText,
@@ -26,6 +27,7 @@ const NAVIGATION: Record<Session['holder'], LinkGroup[]> = {
         { to: '/tools', label: 'Tools', icon: Wrench },
         { to: '/agents', label: 'Agents', icon: Bot },
         { to: '/workflows', label: 'Workflows', icon: Workflow, needs: ['workflows'] },
+        { to: '/schedules', label: 'Schedules', icon: CalendarClock, needs: ['wholeTenant'] },
         { to: '/connectors', label: 'Connectors', icon: Plug, needs: ['wholeTenant'] },
         { to: '/suites', label: 'Tests', icon: FlaskConical, needs: ['wholeTenant'] },
       ],

@@ -20,7 +20,12 @@ export class TurnOutcomesController {
     for (let left = ids; left.length > 0;) {
       const { turns, taken } = await this.rows.findFirst(tenant_id, left);
       for (const turn of await this.reader.withCurrentCalls(tenant_id, turns))
-        outcomes.push({ id: turn.id, status: runStatusOf(turn), error: turn.error });
+        outcomes.push({
+          id: turn.id,
+          status: runStatusOf(turn),
+          workflow: turn.workflow?.name,
+          error: turn.error,
+        });
       left = left.slice(taken);
     }
     return { outcomes };

@@ -22,6 +22,7 @@ export interface RunRow {
 
 export interface Outcome {
   status: CallStatus;
+  workflow?: string;
   error?: Failure;
 }
 
