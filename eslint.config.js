@@ -45,6 +45,10 @@ module.exports = typescript.config(
           selector: 'JSXAttribute[name.name="dangerouslySetInnerHTML"]',
           message: 'Text never runs as markup.',
         },
+        {
+          selector: 'Property[key.name="refetchInterval"]',
+          message: "Polling uses up the tenant's requests. List the path in api/live/watched-paths.ts.",
+        },
       ],
       'no-restricted-properties': [
         'error',

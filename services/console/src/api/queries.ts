@@ -20,8 +20,7 @@ interface ListOptions {
   live?: boolean;
 }
 
-type ReadOptions<T> = ListOptions &
-  Pick<UseQueryOptions<T>, 'enabled' | 'refetchInterval' | 'staleTime' | 'placeholderData'>;
+type ReadOptions<T> = ListOptions & Pick<UseQueryOptions<T>, 'enabled' | 'staleTime' | 'placeholderData'>;
 
 /** Reads one resource. Nothing is asked while `path` is undefined. */
 export function useGet<T>(
@@ -90,14 +89,7 @@ export interface PagedList<T> {
 }
 
 /** Reads a list a page at a time, for `PagedTable`. */
-export function usePages<T>(
-  path: string,
-  {
-    query,
-    live,
-    refetchInterval,
-  }: ListOptions & { refetchInterval?: number | ((rows: T[]) => number | false) } = {},
-): PagedList<T> {
+export function usePages<T>(path: string, { query, live }: ListOptions = {}): PagedList<T> {
   const list = useInfiniteQuery({
     queryKey: [path, 'pages', query],
     meta: { live },
@@ -105,10 +97,6 @@ export function usePages<T>(
       api.get<PageOf<T>>(path, { query: { ...query, cursor: pageParam }, signal }),
     initialPageParam: '',
     getNextPageParam: (page) => page.next_cursor,
-    refetchInterval: ({ state }) =>
-      typeof refetchInterval === 'function'
-        ? refetchInterval(state.data?.pages.flatMap((page) => page.data) ?? [])
-        : refetchInterval,
   });
   return {
     rows: list.data?.pages.flatMap((page) => page.data),
