@@ -45,7 +45,7 @@ test('a connector is made from a preset, keeps its secret through a conflict, an
     scopes: ['repo', 'read:user'],
     redirect_uri: expectedUri,
   });
-  await visit.sees('A value is stored.');
+  await page.getByPlaceholder('Stored. Type to replace it.').waitFor();
   expect(await page.evaluate(() => JSON.stringify(localStorage) + document.body.innerHTML)).not.toContain(
     'the-client-secret',
   );

@@ -153,22 +153,23 @@ test('every count of calls leads to that many, by pointer and by keyboard', asyn
   await visit.inspect('insights-table');
 });
 
-test('a click on a bar outlasts a refresh that changes no figure', async () => {
+test('a click on a bar outlasts a refresh that changes the figures', async () => {
   const { tenant } = await restaurant();
   // Fixed days, so that midnight changes nothing either.
   const [from, to] = [-7 * DAY_MS, DAY_MS].map((ms) => new Date(Date.now() + ms).toISOString().slice(0, 10));
-  const visit = await app.open(tenant, `/insights?from=${from}&to=${to}`);
+  const visit = await app.open(tenant);
   const { page } = visit;
+  await page.clock.install();
+  await page.goto(`/insights?from=${from}&to=${to}`);
   await link(visit, /^Calls, \w{3} \d+: \d+$/)
     .first()
     .hover();
   await page.mouse.down();
-  let reads = 0;
-  page.on('request', (request) => (reads += Number(request.url().includes('/v1/insights'))));
-  // A read begins only once the last has ended.
-  await until('a whole refresh', async () => {
-    await page.evaluate(() => dispatchEvent(new Event('visibilitychange')));
-    return reads > 2;
+  await tenant.put('/v1/tools/more', { mode: 'mock', mock: { output: {} } });
+  await tenant.post('/v1/calls', { tool: 'more' });
+  await until('the new total', async () => {
+    await page.clock.fastForward(30_000);
+    return link(visit, 'Calls, in all: 13').isVisible();
   });
   await page.mouse.up();
   expect(await listLength(visit)).toBeGreaterThan(0);
@@ -396,8 +397,10 @@ test('the one that fails is found among 1,000 tools', async () => {
   const visit = await app.open(tenant, '/insights');
   const { page } = visit;
   const rows = card(visit, 'Calls by tool').locator('tbody tr');
-  await visit.sees('100 of 1,000');
+  await visit.sees('The first 100 tools.');
   expect(await rows.count()).toBe(100);
+  await press(page, 'Load more');
+  await visit.sees('The first 200 tools.');
   await page.getByLabel('Order').selectOption('Most failures first');
   await rows.first().getByRole('link', { name: 'Failed, shelf_999: 1' }).click();
   expect(await listLength(visit)).toBe(1);

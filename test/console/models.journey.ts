@@ -229,3 +229,21 @@ test.each<[string, object, ModelScript]>([
   await say(visit, 'What is my total?');
   await visit.sees(words);
 });
+
+test("renaming a model's header that holds a stored key asks for the key again", async () => {
+  const tenant = await app.toolbus.tenant();
+  const model = await using(fakeModel(['Hello.']));
+  await tenant.put('/v1/models/main', { ...model.definition, headers: { 'api-key': 'first-key' } });
+  const visit = await app.open(tenant, '/settings/models');
+  const { page } = visit;
+  await choose(page, 'Actions for main', 'Edit');
+  await fill(page, 'Name of header 1', 'x-access');
+  await press(page, 'Save model');
+  await visit.sees('x-access needs its value again');
+  await fill(page, 'Value of header 1', 'second-key');
+  await submit(page, 'Save model');
+  expect(await tenant.get('/v1/models/main')).toMatchObject({
+    version: 2,
+    headers: { 'x-access': 'second-key' },
+  });
+});

@@ -30,7 +30,7 @@ test('a model is added from a preset, tried, edited without loss and deleted', a
     await focused(page.getByLabel('API key', { exact: true }));
 
     await page.getByLabel('Provider').selectOption('OpenAI-compatible');
-    await fill(page, 'API key', 'sk-the-right-one');
+    await fill(page, 'API key', 'Bearer sk-the-right-one');
     await fill(page, 'Input price', '0.15');
     await fill(page, 'Output price', '12');
     await fill(page, 'Base URL', 'no address');
@@ -214,6 +214,7 @@ test('a webhook gets a notification, which is inspected and sent again', async (
     await choose(page, 'Actions for On call', 'Delete');
     await submit(page, 'Delete webhook');
     await visit.sees('No webhooks yet');
+    await page.getByRole('table', { name: 'Deliveries' }).getByText('Deleted').first().waitFor();
   } finally {
     await webhook.stop();
   }

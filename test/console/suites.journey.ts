@@ -414,3 +414,20 @@ test("switching back keeps a result's output, and never brings in a removed case
   await headingShows(page, 'Version 2');
   expect((await tenant.get('/v1/suites/refunds')).cases).toEqual([simulated]);
 });
+
+test('only the open suite is read whole, and checks on a tool or state that is gone are marked', async () => {
+  const { tenant } = await refundDesk(app.toolbus);
+  const turns = [{ input: 'Hello', expect: { never: ['close_account'], state: 'closing' } }];
+  await tenant.put('/v1/suites/stale', { agent: 'desk', cases: [{ name: 'Stale', turns }] });
+  await tenant.put('/v1/suites/other', { agent: 'desk', cases: [REFUND_CASE, GREETING_CASE] });
+  const visit = await app.open(tenant);
+  const { page } = visit;
+  const asked = new Set<string>();
+  page.on('request', (request) => asked.add(new URL(request.url()).pathname));
+  await follow(page, 'Tests');
+  await page.getByRole('row', { name: 'other desk 2' }).waitFor();
+  await follow(page, 'stale');
+  await visit.sees('No tool is named close_account.');
+  await visit.sees('The agent has no state closing.');
+  expect([...asked].filter((address) => address.startsWith('/v1/suites'))).toEqual(['/v1/suites/stale']);
+});

@@ -4,6 +4,7 @@ import { CallRequested } from '#contracts';
 import { createLog, Tracing } from '#telemetry';
 import { fakeEndpoint, fakeModel, until } from '#testing';
 import { setUpConsole } from './harness';
+import { using } from './harness/using';
 
 const PLANS = {
   starter: { custom_tools: 3, limits: { tool_calls_per_month: 1000 } },
@@ -113,7 +114,6 @@ test('the operator creates a tenant, reads its usage, and changes its plan and l
   const dialog = page.getByRole('dialog');
   await press(page, 'Create tenant');
   await dialog.getByLabel('Name').fill(name);
-  await dialog.getByLabel('Plan').selectOption('starter');
   await dialog.getByLabel('Spend a month').fill('ten');
   await press(dialog, 'Create tenant');
   await visit.sees('Enter an amount such as 2.50');
@@ -140,11 +140,15 @@ test('the operator creates a tenant, reads its usage, and changes its plan and l
   await press(page, 'Edit plan and limits');
   await dialog.getByLabel('Plan').selectOption('master');
   await dialog.getByLabel('Tokens a month').fill('2,000,000');
+  // A colleague's change to a field that is left alone here must stay.
+  const { id } = (await client.get('/v1/account')).tenant;
+  await app.toolbus.operator.patch(`/v1/tenants/${id}`, { name: 'Oak Dental' });
   await press(dialog, 'Save tenant');
   await dialog.waitFor({ state: 'detached' });
   await shows(page, 'group', 'Tokens', 'of 2,000,000');
   const { tenant, limits } = await client.get('/v1/account');
-  expect([tenant.plan, limits]).toEqual([
+  expect([tenant.name, tenant.plan, limits]).toEqual([
+    'Oak Dental',
     'master',
     { tokens_per_month: 2e6, spend_micros_per_month: 12_500_000 },
   ]);
@@ -169,6 +173,24 @@ test('the operator creates a tenant, reads its usage, and changes its plan and l
   await page.goto('/tenants/plans');
   await shows(page, 'table', 'Plans', /master49\.000\.25/);
   await visit.inspect('plans');
+});
+
+test('a spend limit is shown as it was typed, and the open page follows when it is raised', async () => {
+  const tenant = await app.toolbus.tenant({ limits: { spend_micros_per_month: 252_000 } });
+  const webhook = await using(fakeEndpoint({ body: {} }));
+  await tenant.put('/v1/tools/book', { target: { type: 'webhook', url: webhook.url } });
+  await tenant.post('/v1/calls', { tool: 'book' });
+  const visit = await app.open(tenant, '/usage');
+  await shows(visit.page, 'group', 'Spend', /^Spend0\.25of 0\.252$/);
+
+  const limit = (spend_micros_per_month: number) =>
+    app.toolbus.operator.patch(`/v1/tenants/${tenant.id}`, { limits: { spend_micros_per_month } });
+  const usedUp = visit.page.getByText('The limit on spend is used up.');
+  await limit(250_000);
+  await usedUp.waitFor();
+  await limit(1_000_000);
+  await shows(visit.page, 'group', 'Spend', 'of 1.00');
+  await usedUp.waitFor({ state: 'detached' });
 });
 
 test('the operator sends a dead letter again, then discards it', async () => {

@@ -230,6 +230,19 @@ test('pages the groups, the busiest first, and cuts a range to the days that are
   expect([ever.series.length, ever.data.length, ever.totals.calls.count]).toEqual([400, 1, 8]);
 });
 
+test('sorts the groups by any figure, across pages', async () => {
+  const t = await stage();
+  await t.tool('busy');
+  await t.tool('broken', ONE_ATTEMPT, { status: 400 });
+  for (const tool of ['busy', 'busy', 'broken']) await t.api.post('/v1/calls', { tool });
+  const toolsBy = async (query: object) =>
+    (await listed(t.api, 'insights', { limit: 1, ...query })).map(({ tool }) => tool);
+  expect(await toolsBy({})).toEqual(['busy', 'broken']);
+  expect(await toolsBy({ sort: 'failures' })).toEqual(['broken', 'busy']);
+  expect(await toolsBy({ sort: 'cost', sort_of: 'calls' })).toEqual(['busy', 'broken']);
+  expect(await listed(t.api, 'insights', { group_by: 'agent', sort_of: 'turns' })).toEqual([]);
+});
+
 test.each([
   [{ from: '2020-02-30' }, 'from'],
   [{ from: '2020-02-02', to: '2020-02-01' }, 'to'],

@@ -1,5 +1,6 @@
 import { type ComponentProps, type ReactNode, useState } from 'react';
 import { REDACTED } from '#contracts';
+import { CredentialField } from '../../definitions/credential-field';
 import type { Editing } from '../../definitions/editing';
 import { unlessEmpty } from '../../definitions/emptiness';
 import { JsonSetting } from '../../definitions/json-setting';
@@ -31,8 +32,7 @@ const CLIENT_AUTHS: Option<NonNullable<ConnectorBody['client_auth']> | ''>[] = [
   { value: 'basic', label: 'As basic auth' },
 ];
 
-type TextName =
-  'issuer' | 'resource' | 'client_id' | 'client_secret' | Extract<keyof ConnectorBody, `${string}_url`>;
+type TextName = 'issuer' | 'resource' | 'client_id' | Extract<keyof ConnectorBody, `${string}_url`>;
 
 interface FieldsProps {
   editing: Editing<ConnectorBody>;
@@ -181,21 +181,19 @@ function BodyText({
   );
 }
 
-function ClientSecret({ editing }: FieldsProps): ReactNode {
-  const { client_secret: secret = '', preset } = editing.draft.value;
+function ClientSecret({ editing: { draft, errorOf } }: FieldsProps): ReactNode {
+  const { client_secret = '', preset } = draft.value;
+  const saved = draft.readBase();
   return (
-    <BodyText
-      editing={editing}
-      name="client_secret"
+    <CredentialField
       label="Client secret"
-      optional={!preset && isPerUser(editing.draft.value)}
-      type={secret === REDACTED || secret.startsWith('{') ? 'text' : 'password'}
-      autoComplete="new-password"
-      hint={
-        secret === REDACTED
-          ? 'A value is stored. Replace this text to change it.'
-          : 'Once saved, it is encrypted and never shown again. {secrets.NAME} works too.'
-      }
+      optional={!preset && isPerUser(draft.value)}
+      hint="Once saved, it is encrypted and never shown again. {secrets.NAME} works too."
+      // One service's secret must not be sent to another.
+      isStored={saved.client_secret === REDACTED && serviceOf(saved) === serviceOf(draft.value)}
+      value={client_secret}
+      error={errorOf('client_secret')}
+      onChange={(text) => draft.patch({ client_secret: unlessEmpty(text.trim()) })}
     />
   );
 }

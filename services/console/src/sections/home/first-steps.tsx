@@ -55,7 +55,7 @@ function Steps({ tools, models }: { tools: PageOf<Tool>; models: Model[] }): Rea
       <Step number={2} title="Connect a model" isDone={Boolean(model)}>
         <p>
           {model
-            ? `${model.name} is connected.`
+            ? `Your latest is ${model.name}.`
             : `${lack}Paste a provider's key or a local server's address.`}
         </p>
         {model ? (

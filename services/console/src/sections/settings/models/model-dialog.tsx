@@ -3,6 +3,7 @@ import { etagOf, type Model, type Secret } from '#contracts';
 import { path, useAction, useAll } from '../../../api';
 import { conflictIn, saveOver } from '../../../definitions/conditional-save';
 import { ConflictDialog } from '../../../definitions/conflict-dialog';
+import { HeaderFields } from '../../../definitions/header-fields';
 import { bodyOf } from '../../../definitions/kinds';
 import { namesOf } from '../../../definitions/library';
 import {
@@ -11,7 +12,6 @@ import {
   FormDialog,
   FormText,
   FormTextArea,
-  KeyValueEditor,
   type Pair,
   SelectField,
   Switch,
@@ -19,7 +19,7 @@ import {
   useField,
   useForm,
 } from '../../../kit';
-import { formOf, type ModelForm, nameOf, readForm, withPreset } from './model-form';
+import { formOf, type ModelForm, nameOf, readForm, storedHeadersOf, withPreset } from './model-form';
 import { OutageFields } from './outage-fields';
 import { PRESETS } from './presets';
 
@@ -119,7 +119,7 @@ export function ModelDialog({ saved, onSaved, onClose }: ModelDialogProps): Reac
                 placeholder={preset.provider === 'openai-compatible' ? 'https://…/v1' : "The provider's own"}
                 hint="A private address must be listed in TOOLBUS_EGRESS_ALLOW."
               />
-              <HeadersField form={form} />
+              <HeadersField form={form} saved={saved} />
             </>
           )}
           {!saved && (
@@ -196,13 +196,13 @@ function PriceFields({ form }: { form: Form<ModelForm> }): ReactNode {
   );
 }
 
-function HeadersField({ form }: { form: Form<ModelForm> }): ReactNode {
+function HeadersField({ form, saved }: { form: Form<ModelForm>; saved?: Model }): ReactNode {
   const { value, error, onChange, ref } = useField<Pair[], ModelForm>(form, 'headers');
   return (
     <div ref={ref} className="stack tight">
-      <KeyValueEditor
+      <HeaderFields
         label="Headers"
-        noun="header"
+        stored={storedHeadersOf(form.values, saved)}
         hint="Sent with each request. A value may hold {secrets.NAME}."
         pairs={value}
         onChange={onChange}

@@ -1,6 +1,7 @@
 import { type Model, type ModelInput, ModelName, type Price, REDACTED } from '#contracts';
 import { isJsonObject, JsonError, type JsonObject, parseJson, stringifyJson } from '#json';
 import { unlessEmpty } from '../../../definitions/emptiness';
+import { faultsOfHeaders } from '../../../definitions/header-fields';
 import type { Pair } from '../../../kit';
 import type { Fault } from '../../tools/forms/faults';
 import { recordOf } from '../../tools/forms/pairs';
@@ -60,6 +61,10 @@ export function withPreset(form: ModelForm, preset: Preset): ModelForm {
   return { ...form, preset, base_url: preset.baseUrl ?? '', api_key: '', keepsKey: false, headers: [] };
 }
 
+export function storedHeadersOf({ preset }: ModelForm, saved?: Model): Model['headers'] {
+  return saved && presetOf(saved).id === preset.id ? saved.headers : undefined;
+}
+
 export function nameOf({ name, model }: ModelForm): string {
   return (
     name.trim() ||
@@ -97,13 +102,17 @@ export function readForm(form: ModelForm, saved?: Model): { body: ModelInput; fa
     accepts: unlessEmpty(form.accepts.split(/[\s,]+/).filter(Boolean)),
   };
   const name = nameOf(form);
+  const [renamed] = faultsOfHeaders(form.headers, storedHeadersOf(form, saved));
   const lacksKey = needsKey && !body.api_key && !body.headers && form.base_url.trim() === baseUrl;
   const faults: ModelFaults = {
     name: name && !new RegExp(ModelName.pattern!).test(name) ? `Use ${ModelName.description}.` : undefined,
     model: body.model ? undefined : "Enter the provider's name for the model.",
     base_url: provider === 'openai-compatible' && !body.base_url ? "Enter the API's address." : undefined,
     api_key: lacksKey ? `${form.preset.label} needs a key.` : undefined,
-    headers: headerFaults.length > 0 ? 'Give each header a name of its own.' : undefined,
+    headers:
+      headerFaults.length > 0
+        ? 'Give each header a name of its own.'
+        : renamed && `${renamed.name} ${renamed.message}.`,
     ...price.faults,
     patience_ms: patience.error,
     context_tokens: context.error,

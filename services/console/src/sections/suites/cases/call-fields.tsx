@@ -16,7 +16,7 @@ export function CallFields<Call extends ExpectedCall>({
   scope,
 }: PartProps<Call>): ReactNode {
   const { library, errorOf } = scope;
-  const parameters = parametersOf(schemaOfTool(named(library.tools, value.tool), library));
+  const parameters = parametersOf(schemaOfTool(named(library.tools, value.tool)));
   return (
     <>
       <NameSelect
