@@ -232,11 +232,12 @@ test.each<[string, object, ModelScript]>([
 
 test("renaming a model's header that holds a stored key asks for the key again", async () => {
   const tenant = await app.toolbus.tenant();
-  const model = await using(fakeModel(['Hello.']));
+  const model = await modelWith(['Hello.']);
   await tenant.put('/v1/models/main', { ...model.definition, headers: { 'api-key': 'first-key' } });
   const visit = await app.open(tenant, '/settings/models');
   const { page } = visit;
-  await choose(page, 'Actions for main', 'Edit');
+  await press(page, 'Actions for main');
+  await page.getByRole('menuitem', { name: 'Edit' }).click();
   await fill(page, 'Name of header 1', 'x-access');
   await press(page, 'Save model');
   await visit.sees('x-access needs its value again');
