@@ -94,6 +94,7 @@ test("every page of a tenant's fits a phone, and can be read in the dark", async
     url: `${webhook.url}/events`,
     events: ['call.awaiting_approval'],
   });
+  await tenant.put('/v1/schedules/nightly', { cron: '0 3 * * *', workflow: 'settle', paused: true });
   const turn = await tenant.post('/v1/turns', { agent: 'desk', input: ASK, user: USER });
   const run = await tenant.post('/v1/workflow-runs', { workflow: 'settle' });
   const call = await tenant.post('/v1/calls', { tool: LONG_NAME, user: USER, arguments: { order: 'A-1' } });
@@ -106,7 +107,7 @@ test("every page of a tenant's fits a phone, and can be read in the dark", async
   const faults = await walk(await openOnPhone(tenant), [
     '/',
     ...['', '/new', `/${LONG_NAME}`].map((rest) => `/tools${rest}`),
-    ...['/agents', '/agents/desk', '/connectors', '/connectors/mail'],
+    ...['/agents', '/agents/desk', '/connectors', '/connectors/mail', '/schedules', '/schedules/nightly'],
     ...['', '/settle', `/settle?run=${run.id}`].map((rest) => `/workflows${rest}`),
     ...['', '/refunds', `/runs/${after.id}`, `/runs/${after.id}/against/${before.id}`].map(
       (rest) => `/suites${rest}`,

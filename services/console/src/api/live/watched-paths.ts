@@ -22,7 +22,6 @@ const WATCHES: [RegExp, Watch][] = [
   [/^workflow-runs\//, { kinds: ['workflow_runs', 'calls'] }],
   [/^workflow-runs$/, { kinds: ['workflow_runs'], gapMs: LIST_MS }],
   [/^schedules\b/, { kinds: ['definitions', 'schedules', ...WORK], gapMs: LIST_MS }],
-  [/^suite-summaries$/, { kinds: ['definitions'] }],
   [/^suite-runs\b/, { kinds: ['suite_runs'], gapMs: LIST_MS }],
   [/^insights$/, { kinds: WORK, gapMs: 30_000 }],
   // Tools make files too, and files expire with their conversations.
