@@ -12,12 +12,14 @@ const names = async (api, kind) => (await api.get(`/v1/${kind}`)).data.map(({ na
 
 describe('the catalogue', () => {
   test("installs whole on the starter plan, and leaves the plan's tools free", async () => {
-    const { api } = await stage({ plan: 'starter' });
+    const { api, agent } = await stage({ plan: 'starter' });
+    await agent({}, []);
     const settings = {
       searxng: { base_url: 'https://search.example' },
       brave_search: { api_key: 'brave-key' },
       call_control: { number: '+15550100' },
       cal_com: { api_key: 'cal-key', event_type_id: 1 },
+      code_writer: { model: 'fake' },
     };
     const { data } = await api.get('/v1/catalog');
     for (const { name } of data)
@@ -84,6 +86,114 @@ describe('the catalogue', () => {
     expect(await actions({ settings, replace: true })).toEqual(['created', 'updated']);
     expect(await actions({ settings })).toEqual(['unchanged', 'unchanged']);
     expect((await install(api, 'cal_com', { settings: { ...settings, api_key: 'other' } })).status).toBe(409);
+  });
+});
+
+describe('reinstalling', () => {
+  const installed = async (api, plugin) =>
+    (await api.get('/v1/catalog')).data.find(({ name }) => name === plugin).installed;
+
+  test("changes the number, checks it, and keeps the tools' edits", async () => {
+    const { api } = await stage();
+    const withNumber = (number) => install(api, 'call_control', { settings: { number }, replace: true });
+    expect(await installed(api, 'call_control')).toEqual([]);
+    await withNumber('+12025550100');
+    const edits = { description: 'To the desk', speech: { during: { text: 'One moment.' } } };
+    for (const name of ['end_call', 'transfer_call'])
+      await api.put(`/v1/tools/${name}`, { ...(await api.get(`/v1/tools/${name}`)), ...edits });
+
+    expect((await withNumber('abc')).body.errors).toMatchObject([{ field: 'settings.number' }]);
+    const { changes } = (await withNumber('+12025550111')).body;
+    expect(changes.map(({ action }) => action)).toEqual(['unchanged', 'updated']);
+    expect(await api.get('/v1/tools/transfer_call')).toMatchObject(edits);
+    expect(await installed(api, 'call_control')).toEqual([
+      { settings: { number: '+12025550111' }, tools: ['end_call', 'transfer_call'] },
+    ]);
+  });
+
+  test('a number is checked in a tool and in an override too', async () => {
+    const { api, agent } = await stage();
+    await agent({}, []);
+    await install(api, 'call_control', { settings: { number: '{vars.desk}' } });
+    const config = { number: 'abc' };
+    const tool = await api.send('PUT', '/v1/tools/t', {
+      target: { type: 'builtin', name: 'transfer_call', config },
+    });
+    expect(tool.body.errors).toMatchObject([{ field: 'target.config.number' }]);
+    const saved = await api.send('PUT', '/v1/agents/a', {
+      model: 'fake',
+      tools: [{ name: 'transfer_call', config }],
+    });
+    expect(saved.body.errors).toMatchObject([{ field: 'tools[0].config.number' }]);
+  });
+
+  test("keeps a key that it never shows, and one tool's own setting", async () => {
+    const { api, using } = await stage();
+    const meteo = await using(fakeOpenMeteo('real-key'));
+    const tool_prefix = 'om_';
+    const again = (settings) => install(api, 'open_meteo', { settings, tool_prefix, replace: true });
+    expect((await again({ api_key: '[redacted]' })).body.errors).toMatchObject([
+      { field: 'settings.api_key' },
+    ]);
+    await again({ api_key: 'real-key', geocoding_url: 'https://old.example' });
+    const weather = await api.get('/v1/tools/om_get_weather');
+    const target = { ...weather.target, config: { api_key: 'own-key' } };
+    await api.put('/v1/tools/om_get_weather', { ...weather, target });
+
+    const [shown] = await installed(api, 'open_meteo');
+    expect(shown).toMatchObject({ tool_prefix, settings: { api_key: '[redacted]' } });
+    const { changes } = (await again({ ...shown.settings, geocoding_url: meteo.url })).body;
+    expect(changes.map(({ action }) => action)).toEqual(['updated', 'unchanged']);
+    expect((await call(api, 'om_find_place', { name: 'Bergen' })).status).toBe('succeeded');
+  });
+});
+
+describe('the code writer', () => {
+  const answer = '```python\nprint("{vars.a}")\n```\nIt prints.';
+
+  test("writes on the tenant's model, and is counted once", async () => {
+    const { api, agent, usage } = await stage();
+    const model = await agent({}, [answer]);
+    await install(api, 'code_writer', { settings: { model: 'fake' } });
+    const body = { tool: 'write_code', arguments: { task: 'Print it', language: 'Python', code: 'pass' } };
+    const write = () => api.send('POST', '/v1/calls', body, { 'idempotency-key': 'one' });
+    const output = { code: 'print("{vars.a}")', language: 'python', explanation: 'It prints.' };
+    for (const _ of [1, 2]) expect((await write()).body).toMatchObject({ status: 'succeeded', output });
+    expect(model.requests).toHaveLength(1);
+    expect(model.requests[0].tools).toBeUndefined();
+    expect(model.requests[0].messages.at(-1).content).toMatch(/Language: Python[^]*Print it[^]*pass/);
+    const counted = await usage(({ model_calls, tool_calls }) => model_calls > 0 && tool_calls > 0);
+    expect(counted).toMatchObject({ model_calls: 1, tool_calls: 1 });
+  });
+
+  test('fails where the answer is cut off', async () => {
+    const { api, agent } = await stage();
+    await agent({}, [{ text: 'print(', finishReason: 'length' }]);
+    await install(api, 'code_writer', { settings: { model: 'fake' } });
+    expect(await call(api, 'write_code', { task: 'Print it' })).toMatchObject({
+      status: 'failed',
+      output: null,
+      error: { code: 'length' },
+    });
+  });
+
+  test('needs its model, keeps it from being deleted, and goes into a bundle with it', async () => {
+    const { api } = await stage();
+    const settings = { model: 'coder' };
+    expect((await install(api, 'code_writer', { settings })).body.errors).toMatchObject([
+      { field: 'settings.model' },
+    ]);
+    await api.put('/v1/models/coder', {
+      provider: 'scripted',
+      model: 'm',
+      options: { replies: [{ text: answer }] },
+    });
+    await install(api, 'code_writer', { settings });
+    expect((await api.send('DELETE', '/v1/models/coder')).body.detail).toContain('tool "write_code"');
+
+    const other = (await stage()).api;
+    await other.post('/v1/import', { bundle: await api.get('/v1/export') });
+    expect((await call(other, 'write_code', { task: 'Print it' })).output.language).toBe('python');
   });
 });
 

@@ -21,6 +21,7 @@ export type {
 export type { FileSummary, ImportRule, MessagePart, StoredFile } from '#contracts';
 export type { ToolMatch, ToolPattern, ToolSearchSettings } from '#contracts';
 export type { CaseOutcome, Suite, SuiteCase, SuiteInput, SuiteRun, SuiteRunSummary } from '#contracts';
+export type { LoopItem, Schedule, ScheduleInput, ScheduleRun, WorkflowNode } from '#contracts';
 export type { InsightGroup, Insights } from '#contracts';
 export { etagOf, filesIn } from '#contracts';
 export { ExactNumber, type Json, type JsonObject, parseJson } from '#json';
@@ -34,6 +35,8 @@ export type { FileSource } from './files/file-source';
 export type { UploadOptions } from './files/files';
 export { stringifyJson } from './http/json-body';
 export type { Conditions, RequestOptions } from './http/transport';
+export type { RunWaitOptions } from './resources/runs';
+export type { SchedulePreview } from './resources/schedules';
 export type { SuiteRunOptions, SuiteWaitOptions } from './resources/suite-runs';
 export type { WorkFilter } from './resources/work-filter';
 export type { ArgumentsOf } from './tools/arguments';

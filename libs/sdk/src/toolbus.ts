@@ -11,6 +11,7 @@ import { Definitions, Saved } from './resources/definitions';
 import { InsightsReader } from './resources/insights';
 import { Keys } from './resources/keys';
 import { Runs } from './resources/runs';
+import { Schedules } from './resources/schedules';
 import { SuiteRuns } from './resources/suite-runs';
 import { Suites } from './resources/suites';
 import { ToolSearch } from './resources/tool-search';
@@ -73,6 +74,7 @@ export class Toolbus {
   readonly connectors: Definitions<ConnectorInput, Connector>;
   readonly calls: Calls;
   readonly runs: Runs;
+  readonly schedules: Schedules;
   readonly turns: Turns;
   readonly suites: Suites;
   readonly suiteRuns: SuiteRuns;
@@ -98,6 +100,7 @@ export class Toolbus {
     this.connectors = new Definitions(transport, '/v1/connectors');
     this.calls = new Calls(transport);
     this.runs = new Runs(transport);
+    this.schedules = new Schedules(transport);
     this.turns = new Turns(transport);
     this.suites = new Suites(transport);
     this.suiteRuns = new SuiteRuns(transport);

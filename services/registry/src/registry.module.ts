@@ -72,6 +72,7 @@ import { SuitesController } from './suites/suites.controller';
 import { AccountsController } from './tenants/accounts.controller';
 import { Tenants } from './tenants/tenants';
 import { TenantsController } from './tenants/tenants.controller';
+import { ToolPresenter } from './tools/tool-presenter';
 import { ToolPreviewsController } from './tools/tool-previews.controller';
 import { UserChanges } from './users/user-changes';
 import { UserDirectory } from './users/user-directory';
@@ -79,7 +80,10 @@ import { UserLimits } from './users/user-limits';
 import { UsersController } from './users/users.controller';
 
 /** By the name of the kind. Each is also among the providers. */
-const PRESENTERS: Record<string, Type<Presenter<object>>> = { schedule: ScheduleProgress };
+const PRESENTERS: Record<string, Type<Presenter<object>>> = {
+  schedule: ScheduleProgress,
+  tool: ToolPresenter,
+};
 
 @Module({
   controllers: [
@@ -129,6 +133,7 @@ const PRESENTERS: Record<string, Type<Presenter<object>>> = { schedule: Schedule
     ScheduleTimers,
     ScheduleHistory,
     ScheduleProgress,
+    ToolPresenter,
     ScheduleStarter,
     ScheduleRunner,
     Batches,

@@ -1,5 +1,5 @@
 import { type BuiltinName, BUILTINS, Target } from '#contracts';
-import { type EndpointAnswer, fakeEndpoint, type RecordedRequest } from '#testing';
+import { type EndpointAnswer, fakeEndpoint, fakeModel, type RecordedRequest } from '#testing';
 import { object, string } from '../agents/stage';
 import { callingInTurn, type Stage, useRuns } from './no-effect-stage';
 
@@ -63,6 +63,17 @@ const workflow: Row = {
   },
 };
 
+const agent: Row = {
+  args: { task: 'Do it' },
+  async listen(t) {
+    const { requests } = await t.tool('inner');
+    const model = await t.using(fakeModel(callingInTurn(['inner', {}])));
+    await t.api.put('/v1/models/second', model.definition);
+    await t.api.put('/v1/agents/second', { model: 'second', tools: ['inner'] });
+    return { target: { type: 'agent', name: 'second' }, reached: () => requests.length };
+  },
+};
+
 const CAL = { api_key: 'cal-key', event_type_id: 1, time_zone: 'UTC' };
 const BOOKING = { uid: 'b1', status: 'accepted', start: '2099-01-05T09:00:00Z', end: '2099-01-05T10:00:00Z' };
 const DIFY_RUN = { body: { data: { status: 'succeeded', outputs: {} } } };
@@ -75,6 +86,7 @@ const TARGETS: Record<Exclude<Target['type'], 'builtin'>, Row> = {
   dify: overHttp((url) => ({ type: 'dify', url, api_key: 'dify-key' }), DIFY_RUN),
   worker,
   workflow,
+  agent,
 };
 
 const REACHING_BUILTINS = {
@@ -94,7 +106,7 @@ const REACHING_BUILTINS = {
 };
 
 const LOCAL_BUILTINS: Record<
-  Exclude<BuiltinName, keyof typeof REACHING_BUILTINS>,
+  Exclude<BuiltinName, keyof typeof REACHING_BUILTINS | 'write_code'>,
   { args?: object; config?: object; fields?: object; output: object }
 > = {
   end_call: { output: { ended: true } },
@@ -132,7 +144,7 @@ test('the table has a row for every type of target and every built-in', () => {
   const typesOf = (some: any[]) => some.map(({ properties }) => properties.type.const).sort();
   expect([...Object.keys(TARGETS), 'builtin'].sort()).toEqual(typesOf(variants));
   expect(WITH_CALLBACK.toSorted()).toEqual(typesOf(variants.filter(({ properties }) => properties.callback)));
-  expect(Object.keys({ ...REACHING_BUILTINS, ...LOCAL_BUILTINS }).sort()).toEqual(
+  expect([...Object.keys({ ...REACHING_BUILTINS, ...LOCAL_BUILTINS }), 'write_code'].sort()).toEqual(
     Object.keys(BUILTINS).sort(),
   );
 });
@@ -150,7 +162,7 @@ test.each(ROWS)('%s is reached by a live turn, and by no run', async (name, { ar
   });
 
   const unanswered = await t.runCase();
-  const tool = name === 'workflow' ? 'inner' : 'act';
+  const tool = name === 'workflow' || name === 'agent' ? 'inner' : 'act';
   expect(unanswered.status).toBe('failed');
   expect(unanswered.reasons.join()).toContain(tool);
   expect(unanswered.calls.at(-1)).toMatchObject({
@@ -175,4 +187,15 @@ test.each(Object.entries(LOCAL_BUILTINS))('%s reaches nothing, and so runs', asy
     status: 'passed',
     calls: [{ status: 'succeeded', output: row.output, attempts: [] }],
   });
+});
+
+test('write_code reaches only a model, and so runs', async () => {
+  const t = await stage();
+  const model = await t.using(fakeModel(['```sql\nSELECT 1\n```']));
+  await t.api.put('/v1/models/coder', model.definition);
+  await t.api.put('/v1/tools/act', {
+    target: { type: 'builtin', name: 'write_code', config: { model: 'coder' } },
+  });
+  await t.agent({ tools: ['act'] }, callingInTurn(['act', { task: 'Select one' }]));
+  expect(await t.runCase()).toMatchObject({ status: 'passed', calls: [{ output: { code: 'SELECT 1' } }] });
 });

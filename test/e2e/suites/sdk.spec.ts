@@ -89,3 +89,64 @@ test('insights lead to their calls and turns', async () => {
   ]);
   expect(await all(bus.turns.list({ to: from }))).toEqual([]);
 });
+
+describe('workflows and schedules', () => {
+  test("lists a loop's items, resumes its run, and retries on a tool's newest version", async () => {
+    const { bus, tool } = await client();
+    let isMended = false;
+    const answer = ({ body }: any) => (body.to === 'bob' && !isMended ? { status: 400 } : { body: body.to });
+    const remind = await tool('remind', { parameters: object({ to: string }) }, answer);
+    const loop = {
+      id: 'each',
+      tool: 'remind',
+      for_each: '{input.names}',
+      concurrency: 1,
+      arguments: { to: '{item}' },
+    };
+    for (const name of ['flow', 'other']) await bus.workflows.save(name, { nodes: [loop] });
+    await bus.runs.create('other', { names: [] });
+    const failed = await bus.runs.create('flow', { names: ['ann', 'bob'] });
+    const call = await bus.calls.create('remind', { to: 'bob' });
+    expect(await all(bus.runs.items(failed.id, 'each', { status: 'failed' }))).toMatchObject([
+      { index: 1, item: 'bob' },
+    ]);
+
+    isMended = true;
+    const resumed = await bus.runs.resume(failed.id);
+    expect(resumed).toMatchObject({ status: 'succeeded', resume_of: failed.id });
+    expect(remind.requests.map(({ body }) => body.to)).toEqual(['ann', 'bob', 'bob', 'bob']);
+    expect((await all(bus.runs.list({ workflow: 'flow' }))).map(({ id }) => id)).toEqual([
+      resumed.id,
+      failed.id,
+    ]);
+    await bus.tools.save('remind', { mode: 'mock', mock: { output: 'Newer' } });
+    expect((await bus.calls.retry(call.id, { newest_version: true })).output).toBe('Newer');
+  });
+
+  test('follows a run that waits for a day until it is cancelled', async () => {
+    const { bus } = await client();
+    await bus.workflows.save('flow', { nodes: [{ id: 'a', wait: { ms: 86_400_000 } }] });
+    const { id, status } = await bus.runs.create('flow');
+    expect(status).toBe('running');
+    const asleep = gate();
+    const waiting = bus.runs.wait(id, { onProgress: (run) => run.wait_until && asleep.open() });
+    await asleep.wait();
+    await bus.runs.cancel(id);
+    expect((await waiting).status).toBe('cancelled');
+  });
+
+  test('previews, saves, pauses and deletes a schedule', async () => {
+    const { bus, tool } = await client();
+    await tool('tick');
+    const after = new Date('2031-03-04T12:00:00Z');
+    const { next_times } = await bus.schedules.preview('0 2 * * *', { time_zone: 'Europe/Oslo', after });
+    expect(new Date(next_times[0])).toEqual(new Date('2031-03-05T01:00:00Z'));
+    const saved = await bus.schedules.save('often', { cron: '* * * * * *', tool: 'tick' });
+    await until('a run', async () =>
+      (await all(bus.schedules.runs('often'))).some(({ status }) => status === 'succeeded'),
+    );
+    expect((await bus.schedules.save('often', { ...saved, paused: true })).next_at).toBeNull();
+    await bus.schedules.delete('often');
+    expect(await all(bus.schedules.list())).toEqual([]);
+  });
+});

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote
 
-from .definitions import Agents, Suites
+from .definitions import Agents, Schedules, Suites
 from .exact_json import JsonObject
 from .files import Files
 from .insights import Insights
@@ -51,6 +51,10 @@ class Toolbus:
     @property
     def runs(self) -> Runs:
         return Runs(self._transport)
+
+    @property
+    def schedules(self) -> Schedules:
+        return Schedules(self._transport)
 
     @property
     def turns(self) -> Turns:

@@ -1,7 +1,9 @@
-"""Agents and suites, which are saved by name and keep their versions."""
+"""Agents, suites and schedules, which are saved by name and keep their versions."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import cast
+from urllib.parse import urlencode
 
 from .exact_json import JsonObject
 from .filters import Filter, query_of
@@ -22,6 +24,12 @@ class _Definitions(Resource):
         """Takes the route's filters, such as `include_drafts` for agents."""
         return self._transport.pages(self._path, query_of(filters))
 
+    def restore(self, name: str, version: int, *, if_match: str | None = None) -> JsonObject:
+        """Saves an earlier version again."""
+        return self._change(
+            "POST", f"{self._path_of(name)}/versions/{version}/restore", None, if_match=if_match
+        )
+
     def delete(self, name: str) -> None:
         self._send("DELETE", self._path_of(name))
 
@@ -29,7 +37,13 @@ class _Definitions(Resource):
         return f"{self._path}/{segment(name)}"
 
     def _change(
-        self, method: str, path: str, body: JsonObject, *, if_match: str | None = None, key: str | None = None
+        self,
+        method: str,
+        path: str,
+        body: JsonObject | None,
+        *,
+        if_match: str | None = None,
+        key: str | None = None,
     ) -> JsonObject:
         conditions = given(**{"if-match": if_match})
         return cast(JsonObject, self._transport.json(method, path, body, key=key, conditions=conditions))
@@ -65,3 +79,21 @@ class Suites(_Definitions):
         """Records a conversation as the suite's last case."""
         body = given(conversation_id=conversation_id, name=name)
         return self._change("POST", f"{self._path_of(suite)}/cases", body, key=idempotency_key)
+
+
+class Schedules(_Definitions):
+    _path = "/v1/schedules"
+
+    def save(self, name: str, definition: JsonObject, *, if_match: str | None = None) -> JsonObject:
+        return self._change("PUT", self._path_of(name), definition, if_match=if_match)
+
+    def runs(self, name: str) -> Iterator[JsonObject]:
+        """What became of its recent due times, newest first."""
+        return self._transport.pages(f"{self._path_of(name)}/runs")
+
+    def preview(
+        self, cron: str, *, time_zone: str | None = None, after: str | datetime | None = None
+    ) -> JsonObject:
+        """A cron expression in words, with its next times. Nothing is saved."""
+        query = query_of({"cron": cron, "time_zone": time_zone, "after": after})
+        return self._send("GET", f"/v1/schedule-previews?{urlencode(query)}")

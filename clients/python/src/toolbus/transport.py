@@ -4,6 +4,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
@@ -15,6 +16,7 @@ from .exact_json import JsonObject, dumps, loads
 
 REQUEST_BYTES = 4 * 1024 * 1024
 SILENCE_SECONDS = 45  # Three of the server's heartbeats.
+LONG_WAIT_SECONDS = 30
 
 
 class RawBody(NamedTuple):
@@ -79,11 +81,13 @@ class Transport:
         while True:
             try:
                 with self._open(method, path, body, key, "application/json", conditions, waits) as response:
-                    # A gateway that is stopping answers 202 to those who still wait.
-                    if waits and response.status_code == 202:
-                        retries.reset()
-                        continue
-                    return loads(response.read() or b"null")
+                    reply = loads(response.read() or b"null")
+                # A 202 comes for a run that waits for a distant time, and from a gateway that is stopping.
+                if not waits or response.status_code != 202 or idle_seconds(reply) > LONG_WAIT_SECONDS:
+                    return reply
+                if "wait_until" in reply:
+                    time.sleep(1)  # The server's clock may take the time for a distant one.
+                retries.reset()
             except ToolbusError as error:
                 retries.after(error)
 
@@ -160,6 +164,12 @@ class Transport:
 
     def _no_answer(self, reason: str) -> ToolbusError:
         return ToolbusError("no_connection", f"No answer from Toolbus at {self._http.base_url}: {reason}")
+
+
+def idle_seconds(run: JsonObject) -> float:
+    """How long a run still waits for a time."""
+    until = run.get("wait_until")
+    return datetime.fromisoformat(until.replace("Z", "+00:00")).timestamp() - time.time() if until else 0
 
 
 def _encoded(body: JsonObject) -> RawBody:

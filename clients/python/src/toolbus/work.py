@@ -7,9 +7,11 @@ from typing import Literal, cast
 from .exact_json import JsonObject
 from .filters import Filter, query_of
 from .resources import Resource, given, segment
+from .transport import idle_seconds
 
 FIRST_POLL_SECONDS = 0.1
 LONGEST_POLL_SECONDS = 2
+LONGEST_WAITING_POLL_SECONDS = 30  # A run that waits for a time can still be cancelled.
 
 
 class _Work(Resource):
@@ -33,6 +35,19 @@ class _Work(Resource):
         return self._send("POST", f"{self._path}/{segment(work_id)}/{verb}", given(**fields))
 
 
+class _Runs(_Work):
+    def wait(self, run_id: str, *, on_progress: Callable[[JsonObject], object] | None = None) -> JsonObject:
+        """Polls a run while it is running, so it holds no connection that a proxy could time out."""
+        pause = FIRST_POLL_SECONDS
+        while (run := self.get(run_id))["status"] == "running":
+            if on_progress:
+                on_progress(run)
+            longest = min(max(idle_seconds(run), LONGEST_POLL_SECONDS), LONGEST_WAITING_POLL_SECONDS)
+            time.sleep(min(pause, longest))
+            pause = min(pause * 1.3, longest)
+        return run
+
+
 class Calls(_Work):
     _path = "/v1/calls"
 
@@ -51,8 +66,17 @@ class Calls(_Work):
         body = given(tool=tool, arguments=arguments, user=user, variables=variables, mode=mode)
         return self._start(self._path, body, wait, idempotency_key)
 
-    def retry(self, call_id: str, *, wait: bool = True, idempotency_key: str | None = None) -> JsonObject:
-        return self._start(f"{self._path}/{segment(call_id)}/retry", {}, wait, idempotency_key)
+    def retry(
+        self,
+        call_id: str,
+        *,
+        newest_version: bool | None = None,
+        wait: bool = True,
+        idempotency_key: str | None = None,
+    ) -> JsonObject:
+        """With `newest_version` it uses the tool as it is now, and not the version that failed."""
+        body = given(newest_version=newest_version)
+        return self._start(f"{self._path}/{segment(call_id)}/retry", body, wait, idempotency_key)
 
     def approve(self, call_id: str) -> JsonObject:
         return self._change(call_id, "approve")
@@ -67,7 +91,7 @@ class Calls(_Work):
         return self._change(call_id, "resolve", outcome=outcome, note=note)
 
 
-class Runs(_Work):
+class Runs(_Runs):
     _path = "/v1/workflow-runs"
 
     def create(
@@ -80,16 +104,25 @@ class Runs(_Work):
         wait: bool = True,
         idempotency_key: str | None = None,
     ) -> JsonObject:
-        """Runs a saved workflow until it has ended or awaits a person. A run that fails is a value."""
+        """Runs a saved workflow until it has ended, awaits a person or waits for a time over 30 s off."""
         body = given(workflow=workflow, input=input, user=user, variables=variables)
         return self._start(self._path, body, wait, idempotency_key)
+
+    def resume(self, run_id: str, *, wait: bool = True, idempotency_key: str | None = None) -> JsonObject:
+        """A new run from a failed or unknown one, without what has succeeded. A repeat gives the same."""
+        return self._start(f"{self._path}/{segment(run_id)}/resume", {}, wait, idempotency_key)
+
+    def items(self, run_id: str, node: str, *, status: str | None = None) -> Iterator[JsonObject]:
+        """The items of a loop, in order."""
+        path = f"{self._path}/{segment(run_id)}/nodes/{segment(node)}/items"
+        return self._transport.pages(path, given(status=status))
 
 
 class Turns(_Work):
     _path = "/v1/turns"
 
 
-class SuiteRuns(_Work):
+class SuiteRuns(_Runs):
     _path = "/v1/suite-runs"
 
     def create(
@@ -108,13 +141,3 @@ class SuiteRuns(_Work):
             suite=suite, definition=definition, agent_version=agent_version, model=model, repeats=repeats
         )
         return self._start(self._path, body, wait, idempotency_key)
-
-    def wait(self, run_id: str, *, on_progress: Callable[[JsonObject], object] | None = None) -> JsonObject:
-        """Polls a run until it has ended, so it holds no connection that a proxy could time out."""
-        pause = FIRST_POLL_SECONDS
-        while (run := self.get(run_id))["status"] == "running":
-            if on_progress:
-                on_progress(run)
-            time.sleep(pause)
-            pause = min(pause * 1.3, LONGEST_POLL_SECONDS)
-        return run

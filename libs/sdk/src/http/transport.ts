@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { type IncomingMessage, request as httpRequest } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { text } from 'node:stream/consumers';
-import { LIMITS, type PageOf } from '#contracts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isLongWait, LIMITS, type PageOf } from '#contracts';
 import { parseJson } from '#json';
 import { ConnectionError, ToolbusError } from '../errors';
 import { type RawEvent, readEvents } from './event-reader';
@@ -12,6 +13,7 @@ import { Retries } from './retries';
 
 /** A stream that misses three of the server's heartbeats is treated as broken. */
 const SILENCE_MS = 45_000;
+const REPEAT_PAUSE_MS = 1000;
 
 export interface RequestOptions {
   /** Default: a new one for each request, kept over its retries. */
@@ -65,14 +67,16 @@ export class Transport {
       try {
         const response = await this.open(request);
         const body = await text(this.chunksOf(response));
-        // A gateway that is stopping answers 202 to those who still wait.
-        if (request.waits && response.statusCode === 202) {
-          retries.reset();
-          continue;
-        }
         if (response.statusCode === 204) return undefined as T;
         assertType(response, 'application/json');
-        return parseJson(body, { maxDepth: Infinity }) as T;
+        const reply = parseJson(body, { maxDepth: Infinity });
+        if (!request.waits || response.statusCode !== 202) return reply as T;
+        // A 202 comes for a run that waits for a distant time, and from a gateway that is stopping.
+        const { wait_until } = reply as { wait_until?: string };
+        if (isLongWait(wait_until, new Date())) return reply as T;
+        // The server's clock may take the time for a distant one.
+        if (wait_until !== undefined) await sleep(REPEAT_PAUSE_MS, undefined, { signal: request.signal });
+        retries.reset();
       } catch (error) {
         const isGone = error instanceof ToolbusError && error.code === 'not_found';
         if (isGone && isRepeat && request.method === 'DELETE') return undefined as T;

@@ -16,8 +16,12 @@ export class Calls {
     return this.start('/v1/calls', { tool, arguments: args, variables, user, mode }, options);
   }
 
-  retry(id: string, options: Waiting = {}): Promise<Call> {
-    return this.start(`${pathOf(id)}/retry`, {}, options);
+  /** With `newest_version` it uses the tool as it is now, and not the version that failed. */
+  retry(
+    id: string,
+    { newest_version, ...options }: Waiting & { newest_version?: boolean } = {},
+  ): Promise<Call> {
+    return this.start(`${pathOf(id)}/retry`, { newest_version }, options);
   }
 
   get(id: string): Promise<Call> {

@@ -1,10 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { SuiteInput, SuiteRun, SuiteRunSummary } from '#contracts';
 import type { RequestOptions, Transport } from '../http/transport';
+import { pollRun, type WaitOptions } from './polling';
 
 const PATH = '/v1/suite-runs';
-/** Polls slow down, so that a long run does not use up the tenant's request rate. */
-const POLL_MS = { first: 100, longest: 2000, growth: 1.3 };
 
 export interface SuiteRunOptions extends RequestOptions {
   /** Runs in place of the saved suite. Such a run lets nothing be published. */
@@ -15,12 +13,7 @@ export interface SuiteRunOptions extends RequestOptions {
   wait?: boolean;
 }
 
-export interface SuiteWaitOptions {
-  /** Ends the waiting, and not the run. */
-  signal?: AbortSignal;
-  /** Gets the run each time that it is read and has not ended. */
-  onProgress?: (run: SuiteRun) => void;
-}
+export type SuiteWaitOptions = WaitOptions<SuiteRun>;
 
 export class SuiteRuns {
   constructor(private readonly transport: Transport) {}
@@ -35,13 +28,8 @@ export class SuiteRuns {
   }
 
   /** Polls a run until it has ended, so it holds no connection that a proxy could time out. */
-  async wait(id: string, { signal, onProgress }: SuiteWaitOptions = {}): Promise<SuiteRun> {
-    for (let pauseMs = POLL_MS.first; ; pauseMs *= POLL_MS.growth) {
-      const run = await this.transport.json<SuiteRun>({ method: 'GET', path: pathOf(id), signal });
-      if (run.status !== 'running') return run;
-      onProgress?.(run);
-      await sleep(Math.min(pauseMs, POLL_MS.longest), undefined, { signal });
-    }
+  wait(id: string, options: SuiteWaitOptions = {}): Promise<SuiteRun> {
+    return pollRun(this.transport, pathOf(id), options);
   }
 
   get(id: string): Promise<SuiteRun> {

@@ -15,9 +15,9 @@ export interface WorkFilter {
 }
 
 export function queryOf({ from, to, ...others }: WorkFilter): Query {
-  return { ...others, from: textOf(from), to: textOf(to) };
+  return { ...others, from: textOfTime(from), to: textOfTime(to) };
 }
 
-function textOf(time: string | Date | undefined): string | undefined {
+export function textOfTime(time: string | Date | undefined): string | undefined {
   return time instanceof Date ? time.toISOString() : time;
 }

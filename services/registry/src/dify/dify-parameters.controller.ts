@@ -68,11 +68,14 @@ export class DifyParametersController {
       if (unset) throw refusal(`the target uses {${unset}}, which has no value outside a call`);
       return fillStrictText(template, scope, undefined, budget).trim();
     };
-    const headers = Object.entries({ ...target.headers, authorization: bearerOf(target.api_key) });
+    const headers = Object.entries(target.headers ?? {}).map(([name, value]) => [
+      name.toLowerCase(),
+      fill(value),
+    ]);
     const outcome = await this.egress.send({
       method: 'GET',
       url: fill(difyUrl(target, '/parameters')),
-      headers: Object.fromEntries(headers.map(([name, value]) => [name.toLowerCase(), fill(value)])),
+      headers: Object.fromEntries([...headers, ['authorization', bearerOf(fill(target.api_key))]]),
       timeoutMs: TIMEOUT_MS,
       maxBytes: LIMITS.toolReplyBytes,
     });

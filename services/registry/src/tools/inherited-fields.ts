@@ -15,12 +15,12 @@ export type FindInherited = (tool: Follower) => { fields: InheritedFields; bytes
 
 /**
  * Reads what the tools take from the workflows and agents that they run: each of description and parameters that
- * a tool does not state. `spend` is told the size of what is kept.
+ * a tool does not state. Reading goes on while `fits` accepts the size of what is kept.
  */
 export async function loadInherited(
   rows: TenantRows,
   tools: Follower[],
-  spend: (bytes: number) => void,
+  fits: (bytes: number) => boolean,
 ): Promise<FindInherited> {
   const sources = new Map<string, Fields & { bytes: number }>();
   for (const kind of ['workflow', 'agent'] as const) {
@@ -30,7 +30,7 @@ export async function loadInherited(
     for await (const { name, body } of new Versions<Fields>(rows, kind).scanCurrent([...new Set(names)])) {
       const { description = kind === 'agent' ? defaultDescriptionOf(name) : undefined, parameters } = body;
       const bytes = Buffer.byteLength(stringifyJson([description ?? null, parameters ?? null]));
-      spend(bytes);
+      if (!fits(bytes)) break;
       sources.set(`${kind}:${name}`, { description, parameters, bytes });
     }
   }

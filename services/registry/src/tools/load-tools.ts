@@ -52,7 +52,10 @@ export async function loadTools(
     (await withNewestTags(rows, numbered)).map((tool) => [`${tool.name}@${tool.version}`, tool]),
   );
   const bodies = [...newest.values(), ...numbered].map(({ body }) => body);
-  const findInherited = await loadInherited(rows, bodies, (bytes) => read.spend(bytes));
+  const findInherited = await loadInherited(rows, bodies, (bytes) => {
+    read.spend(bytes);
+    return true;
+  });
   const find = ({ name, version }: ToolReference) => {
     const tool = version ? pinned.get(`${name}@${version}`) : newest.get(name);
     return { tool, inherited: tool && findInherited(tool.body) };

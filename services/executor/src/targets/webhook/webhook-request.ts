@@ -70,15 +70,13 @@ export function headersOf(
   call: RequestContext,
 ): Record<string, string> {
   const given = headers ? entriesOf(withoutAbsentInputs(headers, absentInputs(call)) as JsonObject) : [];
-  if (api_key !== undefined) given.unshift(['authorization', bearerOf(api_key)]);
+  const filled = (template: Json): string =>
+    fillStrictText(textOf(template), call.scope, undefined, call.budget);
+  const values = given.map(([name, template]): [string, string] => [name, filled(template)]);
+  if (api_key !== undefined) values.unshift(['authorization', bearerOf(filled(api_key))]);
   if (basic_auth !== undefined)
-    given.unshift(['authorization', `Basic ${basicToken(basic_auth, call.scope, call.budget)}`]);
-  return Object.fromEntries(
-    given.map(([name, template]) => [
-      name.toLowerCase(),
-      headerValue(name, fillStrictText(textOf(template), call.scope, undefined, call.budget)),
-    ]),
-  );
+    values.unshift(['authorization', `Basic ${basicToken(basic_auth, call.scope, call.budget)}`]);
+  return Object.fromEntries(values.map(([name, value]) => [name.toLowerCase(), headerValue(name, value)]));
 }
 
 /** Without a colon, the whole is the user name, as for APIs that take their key there. */

@@ -62,9 +62,15 @@ export class SourceReader {
       if (document !== undefined)
         throw invalidField('document', 'is only for an OpenAPI import; leave it out');
       const { url, api_key } = settings;
-      const headers = { ...(api_key && { authorization: bearerOf(api_key) }), ...settings.headers };
+      const headers = { ...(api_key && { authorization: api_key }), ...settings.headers };
       const field = api_key ? 'api_key' : 'headers';
-      return this.withCredentials(reader, { url, headers }, field, (server) => this.listTools(server));
+      return this.withCredentials(reader, { url, headers }, field, (server) => {
+        // The scheme is added once the key is filled in, since a secret may hold it already.
+        const key = api_key && server.headers.authorization;
+        return this.listTools(
+          key ? { ...server, headers: { ...server.headers, authorization: bearerOf(key) } } : server,
+        );
+      });
     }
     if (document !== undefined) return { text: textOf(document), notes: [] };
     const { url, document_headers: headers = {} } = settings;
