@@ -19,7 +19,7 @@ const FULL = {
   fanOutRounds: 5,
   loopItems: 10_000,
   waitingRuns: 10_000,
-  waitingMs: 15_000,
+  waitingMs: 6000,
   releaseRounds: 20,
   /** Of each large input's full size. */
   inputShare: 1,
@@ -45,7 +45,7 @@ const QUICK = {
   fanOutRounds: 1,
   loopItems: 1000,
   waitingRuns: 200,
-  waitingMs: 2000,
+  waitingMs: 500,
   releaseRounds: 2,
   inputShare: 1 / 64,
 };

@@ -1,7 +1,7 @@
 const { count, figure, ranged, table, times } = require('./format');
 
-/** 0.2% of a core, which is about what two measurements of an idle Toolbus differ by. */
-const UNMEASURABLE_MS_PER_SECOND = 2;
+/** Half a percent of a core. Linux counts the time of each process in steps of 10 ms. */
+const UNMEASURABLE_MS_PER_SECOND = 5;
 
 function describeLoops({ results: { workflows } }) {
   if (!workflows) return undefined;
@@ -21,8 +21,8 @@ function describeWaiting({ results: { workflows } }) {
   return table(
     ['Waiting runs', 'CPU ms per second'],
     [
-      ['0', figure(withNone)],
-      [count(runs), figure(withRuns)],
+      ['0', ranged(withNone)],
+      [count(runs), ranged(withRuns)],
     ],
   );
 }
@@ -33,8 +33,8 @@ function judgeLoops({ short, long }) {
 }
 
 function judgeWaiting({ withNone, withRuns }) {
-  const text = `${figure(withRuns)} against ${figure(withNone)} ms a second`;
-  return [text, withRuns - withNone <= UNMEASURABLE_MS_PER_SECOND];
+  const text = `${figure(withRuns.median)} against ${figure(withNone.median)} ms a second`;
+  return [text, withRuns.median - withNone.median <= UNMEASURABLE_MS_PER_SECOND];
 }
 
 const WORKFLOW_TABLES = { 'loop-items': describeLoops, 'waiting-runs': describeWaiting };

@@ -4,7 +4,7 @@ const { startScriptedServer } = require('../fakes/scripted');
 const { randomText } = require('../large-inputs/shapes');
 const { startCpuClock } = require('../measuring/processes');
 const { interleave, WIDTH } = require('../measuring/rounds');
-const { sum } = require('../statistics');
+const { sum, summarize } = require('../statistics');
 const { Toolbus } = require('../systems/toolbus');
 
 const SHORT_LOOP = 100;
@@ -12,8 +12,8 @@ const ROUNDS = 2;
 const ITEM_BYTES = 200;
 const REPLY_BYTES = 1000;
 const DAY_MS = 86_400_000;
-/** For the work that follows a burst, such as the last sweeps and the collection of garbage. */
-const SETTLE_MS = 5000;
+/** Their median leaves out the work that follows a burst, such as the collection of garbage. */
+const IDLE_ROUNDS = 5;
 
 /** Gives a function that measures `total` items, in loops of `length`. */
 async function prepareLoops(toolbus, server, length) {
@@ -56,10 +56,13 @@ async function compareLoops(bench, toolbus, server) {
 }
 
 async function idleCpuMsPerSecond({ sizes: { waitingMs } }, { pids }) {
-  await sleep(Math.min(SETTLE_MS, waitingMs));
-  const clock = startCpuClock(pids);
-  await sleep(waitingMs);
-  return sum(Object.values(clock(waitingMs / 1000)));
+  const rounds = [];
+  while (rounds.length < IDLE_ROUNDS) {
+    const clock = startCpuClock(pids);
+    await sleep(waitingMs);
+    rounds.push({ cpuMs: sum(Object.values(clock(waitingMs / 1000))) });
+  }
+  return summarize(rounds).cpuMs;
 }
 
 async function compareIdleness(bench, toolbus, server) {

@@ -29,6 +29,8 @@ import { ServiceClient } from '../requests/service-client';
 import { Waits } from '../waiting/waits';
 
 const LAST_READ_MS = 500;
+/** Older SDKs repeat a request at once after each 202, which would go on for the whole of a long wait. */
+const REPEAT_PAUSE_MS = 2000;
 
 interface AwaitedTurn {
   caller: Caller;
@@ -71,7 +73,7 @@ export class TurnHandlers {
       {
         waiter: { tenantId: caller.tenant_id, conversationId },
         listen: (receive) => this.bus.listen(TurnSettled, turnId, ({ turn }) => receive(turn)),
-        start,
+        start: async () => pacedIfRepeated(await start()),
         read: (kind) =>
           kind === 'poll'
             ? this.readUnlessBusy(caller, turnId, signal)
@@ -154,6 +156,13 @@ function isSettled({ status }: Turn): boolean {
 
 function needsNoWait(turn: Turn): boolean {
   return isSettled(turn) || isLongWait(turn.workflow?.wait_until, new Date());
+}
+
+/** A turn that is older than the pause was started by an earlier request. */
+async function pacedIfRepeated(turn: Turn): Promise<Turn> {
+  const now = new Date();
+  const isRepeat = turn.workflow && now.getTime() - Date.parse(turn.created_at) > REPEAT_PAUSE_MS;
+  return isRepeat && isLongWait(turn.workflow?.wait_until, now) ? sleep(REPEAT_PAUSE_MS, turn) : turn;
 }
 
 /** Also ends a turn's stream once the turn awaits a person, with a `turn.finished` that holds the waiting turn. */
