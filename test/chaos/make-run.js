@@ -8,6 +8,7 @@ const { defineTenants, TIMEOUT_MS, TOOLS } = require('./load/definitions');
 const { Journal } = require('./load/journal');
 const { startLoad } = require('./load/load');
 const { startOutside } = require('./load/outside');
+const { startSchedule } = require('./load/schedules');
 const { mailboxIn } = require('./preload/mailbox');
 
 const WARM_UP_TURNS = 30;
@@ -52,13 +53,14 @@ async function makeRun(run, directory, say) {
   try {
     const tenants = await defineTenants(toolbus, { turns, ...outside, hasPublicUrl: true });
     const load = startLoad({ ...run, urls: toolbus.urls, tenants, journal });
+    const ticks = await startSchedule({ urls: toolbus.urls, tenant: tenants.limited, journal });
     await untilTurns(journal, WARM_UP_TURNS);
     if (journal.clientErrors.length > 0)
       throw new Error(`The load fails without any fault: ${journal.clientErrors[0]}`);
     const faults = await injectFaults(schedule, { toolbus, mailbox, journal, ...outside }, { ...run, say });
     await untilTurns(journal, turns);
     const deadline = Date.now() + patienceMs;
-    await load.stop(patienceMs);
+    await Promise.all([load.stop(patienceMs), ticks.stop(patienceMs)]);
     await untilQuiet(toolbus, deadline);
     return {
       ...journal,

@@ -3,7 +3,7 @@ const { killedRefreshes } = require('./checker/connections');
 const { groupBy, indexed } = require('./checker/indexed');
 const { recoveryTimes } = require('./checker/recovery');
 const { causesOfUnknowns } = require('./checker/unknowns');
-const { isModelNode } = require('./checker/workflows');
+const { finishedRuns, isLooping, isModelNode } = require('./checker/workflows');
 
 const EXAMPLES_PER_RULE = 5;
 
@@ -28,6 +28,9 @@ function describeRun(evidence, violations, { withRecovery }) {
   const asked = asks.filter(({ kind, ids }) => kind === 'turn' && ids.length > 0);
   const billed = tenants.reduce((sum, { usage }) => sum + usage.tool_calls, 0);
   const started = calls.filter((call) => call.attempts.length > 0 && !isModelNode(call));
+  const loops = finishedRuns(turns).filter(isLooping);
+  const originOf = ({ workflow }) =>
+    workflow.schedule ? 'scheduled' : workflow.resume_of ? 'resumed' : 'asked for';
   return [
     '',
     `Faults: ${faults.length}. Load average at the end: ${loadavg()[1].toFixed(1)}`,
@@ -35,6 +38,8 @@ function describeRun(evidence, violations, { withRecovery }) {
     `Turns with follow-ups: ${tally(turns.map(({ finished }) => finished?.stop_reason ?? finished?.status ?? 'open'))}`,
     `Calls: ${tally(calls.map(({ status }) => status))}`,
     `Repeats, which sent nothing: ${tally(calls.filter((call) => call.repeat_of).map(({ status }) => status))}`,
+    `Runs that wait and loop: ${tally(loops.map(originOf))}`,
+    `Due times: ${tally(evidence.dueTimes.map(({ id, error }) => (id ? 'started' : error?.code)))}`,
     `Tool calls started: ${started.length}, billed: ${billed}`,
     `Requests at the endpoint: ${tally(requests.map(({ tool }) => (tools[tool].idempotent ? 'idempotent' : 'not idempotent')))}`,
     `Of those, with a user's token: ${tally(requests.filter(({ token }) => token).map(({ behaviour }) => behaviour))}`,

@@ -113,6 +113,7 @@ function soundEvidence(): any {
     refreshes: [],
     refreshers: [],
     consentRequests: [],
+    dueTimes: [],
     reservations: [],
     clientErrors: [],
     modelRefusals: [],

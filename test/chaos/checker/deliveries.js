@@ -1,22 +1,29 @@
 // What the endpoint received, against what Toolbus says of each call.
 const { isDeepStrictEqual } = require('node:util');
-const { groupBy, hasEnded } = require('./indexed');
+const { RESUMED_TOOL } = require('../load/definitions');
+const { groupBy, hasEnded, tookEffect } = require('./indexed');
 
 function* checkDeliveries(facts) {
   const { requests, tools, calls, callWith } = facts;
   // By the business key and not by the call's id, so that a second call for the same booking counts too.
   for (const [ref, copies] of groupBy(requests, (request) => request.ref)) {
-    const admitted = copies.filter(({ behaviour }) => behaviour !== 'unauthorized');
+    // Only a client's resuming may send again what the endpoint has turned down.
+    const admitted = copies.filter((copy) =>
+      copy.tool === RESUMED_TOOL ? tookEffect(copy) : copy.behaviour !== 'unauthorized',
+    );
     if (admitted.length > 1 && !tools[copies[0].tool].idempotent)
       yield ['sent twice', `${copies[0].tool} ${ref} arrived ${admitted.length} times`];
     else if (copies.some(({ key }) => key !== copies[0].key))
       yield ['made twice', `${ref} arrived under several keys`];
   }
-  for (const { key, ref } of requests) {
-    if (callWith(key)?.arguments.ref !== ref)
+  for (const { key, callId, ref } of requests) {
+    if (callWith(callId)?.arguments.ref !== ref)
       yield ['lost', `${ref} arrived as call ${key}, of which there is no record`];
   }
   const cancelled = new Set(facts.asks.flatMap((ask) => (ask.cancelled ? ask.ids : [])));
+  // A run that fails withdraws what it has not sent.
+  for (const { id, finished } of facts.turns)
+    if (finished?.workflow && finished.status === 'failed') cancelled.add(id);
   for (const call of calls.filter((each) => tools[each.tool] && hasEnded(each))) {
     const fault = call.repeat_of
       ? repeatFault(call, facts)
@@ -55,8 +62,7 @@ function outcomeFault(call, { requestsOf, decisionsOn, tools }, wasCancelled) {
     );
     return isBacked ? undefined : 'the endpoint never gave its output';
   }
-  if (requests.some(({ behaviour }) => !['fail', 'unauthorized'].includes(behaviour)))
-    return 'it took effect';
+  if (requests.some(tookEffect)) return 'it took effect';
   if (call.status === 'rejected') return decision?.verdict === 'reject' ? undefined : 'nobody rejected it';
   if (call.status === 'cancelled') return wasCancelled ? undefined : 'nobody cancelled it';
   if (

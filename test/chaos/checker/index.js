@@ -5,6 +5,7 @@ const { checkDeliveries } = require('./deliveries');
 const { checkEvents } = require('./events');
 const { indexed } = require('./indexed');
 const { checkInsights } = require('./insights');
+const { checkLoops, checkSchedules } = require('./loops');
 const { checkUnknowns } = require('./unknowns');
 const { checkWork } = require('./work');
 const { checkWorkflows } = require('./workflows');
@@ -19,6 +20,8 @@ function* checkHealth({ clientErrors, modelRefusals, deadLetters, deadReplicas }
 const CHECKS = [
   checkWork,
   checkWorkflows,
+  checkLoops,
+  checkSchedules,
   checkDeliveries,
   checkTokens,
   checkLosses,

@@ -11,7 +11,8 @@ function* checkWork(facts) {
   const allAnswered = facts.asks.every(({ endedAt }) => endedAt);
   for (const { id, asked, finished } of facts.turns) {
     if (!finished) yield ['stuck', `Turn ${id} never finished`];
-    if (asked && allAnswered && !toldIds.has(id)) yield ['made twice', `No client was told of turn ${id}`];
+    if (asked && !finished?.workflow?.schedule && allAnswered && !toldIds.has(id))
+      yield ['made twice', `No client was told of turn ${id}`];
     for (const call of finished?.calls ?? []) yield* checkToldCall(call, facts);
   }
   for (const call of facts.calls) {

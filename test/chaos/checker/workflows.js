@@ -3,8 +3,11 @@
 /** A node that stands for a model is a call too, but not one of a tool. */
 const isModelNode = (call) => call.tool === 'note';
 
+const isLooping = ({ workflow }) => 'each' in workflow.nodes;
+const finishedRuns = (turns) => turns.flatMap(({ finished }) => (finished?.workflow ? [finished] : []));
+
 function* checkWorkflows({ turns, calls, asks, turnWith }) {
-  const runs = turns.flatMap(({ finished }) => (finished?.workflow ? [finished] : []));
+  const runs = finishedRuns(turns).filter((run) => !isLooping(run));
   const refs = new Set();
   for (const run of runs) {
     const { ref } = run.workflow.input;
@@ -32,4 +35,4 @@ function runFault({ status, error, calls, workflow: { nodes } }) {
   return nodes.note.status === 'succeeded' ? undefined : `has a model node that is ${nodes.note.status}`;
 }
 
-module.exports = { checkWorkflows, isModelNode };
+module.exports = { checkWorkflows, finishedRuns, isLooping, isModelNode };

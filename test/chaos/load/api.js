@@ -33,6 +33,10 @@ class Api {
     return this.persist(async () => (await this.open({ method: 'POST', path, body, key })).json());
   }
 
+  put(path, body) {
+    return this.persist(async () => (await this.open({ method: 'PUT', path, body })).json());
+  }
+
   /** Gives each stored event to `take` until that returns true. `next` names the request for each connection. */
   stream(next, take) {
     return this.persist(async () => {

@@ -11,10 +11,14 @@ const TOOLS = {
   report: { background: true },
   pay: { approval: true },
   refund: { once: { key: '{input.ref}' } },
+  charge: {},
   read_mail: { idempotent: true, target: AS_USER },
   send_mail: { target: AS_USER },
   send_offer: { approval: true, target: AS_USER },
 };
+
+/** The endpoint refuses some first requests to it, and a resumed run sends them again. */
+const RESUMED_TOOL = 'charge';
 
 const node = (id, tool, needs) => ({
   id,
@@ -46,6 +50,29 @@ const WORKFLOWS = {
     noteAfter('inbox'),
     node('last', 'send_mail', ['note', 'sent']),
   ],
+};
+
+const pause = { id: 'pause', wait: { ms: 300 } };
+const loopOver = (tool, ref) => ({
+  id: 'each',
+  tool,
+  for_each: '{input.items}',
+  concurrency: 2,
+  needs: ['pause'],
+  arguments: { ref },
+});
+/** A refused item fails `collect`, which its client then resumes. A schedule starts `tick`. */
+const LOOPING_WORKFLOWS = {
+  collect: [
+    { ...node('first', 'charge', []), on_error: 'fail' },
+    { ...pause, needs: ['first'] },
+    loopOver('charge', '{input.ref}.{item}'),
+  ],
+  tick: [pause, { ...loopOver('book', 'schedule.{system.conversation_id}.{item}'), on_error: 'continue' }],
+};
+const LOOP_PARAMETERS = {
+  type: 'object',
+  properties: { ...PARAMETERS.properties, items: { type: 'array' } },
 };
 
 const ROOMY = 10 ** 12;
@@ -123,6 +150,8 @@ async function defineTenants(toolbus, { turns, model, endpoint, provider, hasPub
       await tenant.put(`/v1/workflows/${workflow}`, { output: 'Planned', parameters: PARAMETERS, nodes });
       await tenant.put(`/v1/tools/run_${workflow}`, { target: { type: 'workflow', name: workflow } });
     }
+    for (const [workflow, nodes] of Object.entries(LOOPING_WORKFLOWS))
+      await tenant.put(`/v1/workflows/${workflow}`, { parameters: LOOP_PARAMETERS, nodes });
     await tenant.put('/v1/agents/desk', agentThatHandsTo());
     await tenant.put('/v1/agents/sales', agentThatHandsTo('desk'));
     await tenant.put('/v1/agents/desk', agentThatHandsTo('sales'));
@@ -131,4 +160,4 @@ async function defineTenants(toolbus, { turns, model, endpoint, provider, hasPub
   return tenants;
 }
 
-module.exports = { defineTenants, TIMEOUT_MS, TOOLS };
+module.exports = { defineTenants, RESUMED_TOOL, TIMEOUT_MS, TOOLS };

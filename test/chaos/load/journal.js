@@ -10,6 +10,8 @@ class Journal {
   decisions = [];
   /** What was heard by those who followed a whole conversation. */
   followings = [];
+  /** Each entry that was seen in a schedule's history, once for each id that it showed. */
+  dueTimes = [];
   /** Answers that a client should never get. */
   clientErrors = [];
   acceptedTurns = 0;

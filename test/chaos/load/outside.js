@@ -2,7 +2,7 @@
 const { setTimeout: sleep } = require('node:timers/promises');
 const { fakeEndpoint, fakeModel } = require('#testing');
 const { randomOf } = require('../random');
-const { TOOLS } = require('./definitions');
+const { RESUMED_TOOL, TOOLS } = require('./definitions');
 const { createFaultQueue } = require('./fault-queue');
 const { startProvider } = require('./provider');
 
@@ -12,6 +12,13 @@ const UNRECORDED = { record: false };
 async function startEndpoint(seed, provider) {
   const requests = [];
   const faultQueue = createFaultQueue();
+  const refused = new Set();
+  const usualBehaviour = (tool, ref, random) => {
+    if (TOOLS[tool].idempotent && random.chance(0.03)) return 'fail';
+    if (tool !== RESUMED_TOOL || refused.has(ref) || !random.chance(0.25)) return 'answer';
+    refused.add(ref);
+    return 'refuse';
+  };
   const server = await fakeEndpoint(async ({ path, headers, body: { ref }, index }) => {
     const tool = path.slice(1);
     const random = randomOf(seed, ref, index);
@@ -21,7 +28,7 @@ async function startEndpoint(seed, provider) {
     const behaviour =
       authorization && !provider.isValid(authorization)
         ? 'unauthorized'
-        : (faultQueue.take() ?? (TOOLS[tool].idempotent && random.chance(0.03) ? 'fail' : 'answer'));
+        : (faultQueue.take() ?? usualBehaviour(tool, ref, random));
     const request = {
       key: headers['idempotency-key'],
       tool,
@@ -36,6 +43,7 @@ async function startEndpoint(seed, provider) {
     if (behaviour === 'hang') return undefined;
     await sleep(random.below(400));
     request.answeredAt = Date.now();
+    if (behaviour === 'refuse') return { status: 402 };
     if (behaviour === 'fail') return { status: 500 };
     return { drop: behaviour === 'drop', body: { receipt: request.receipt } };
   }, UNRECORDED);

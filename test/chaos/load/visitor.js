@@ -53,18 +53,37 @@ class Visitor {
     );
   }
 
-  run(workflow) {
+  run(workflow, input = {}) {
+    return this.awaitRun((ask, wait) =>
+      this.start(ask, '/v1/workflow-runs', {
+        workflow,
+        input: { ref: ask.ref, ...input },
+        wait,
+        user: this.user?.id,
+      }),
+    );
+  }
+
+  /** Asks twice at once, under two keys. It cannot check an unknown call, and so takes that to have succeeded. */
+  async resume({ id, calls }) {
+    for (const call of calls.filter(({ status }) => status === 'unknown'))
+      await this.api.post(`/v1/calls/${call.id}/resolve`, { outcome: 'succeeded' }, `resolve ${call.id}`);
+    const path = `/v1/workflow-runs/${id}/resume`;
+    return this.awaitRun(async (ask, wait) => {
+      const again = this.api.post(path, { wait: false }, `${ask.ref} again`);
+      const [run, same] = await Promise.all([this.start(ask, path, { wait }), again]);
+      this.journal.accept(ask, same);
+      return run;
+    });
+  }
+
+  awaitRun(start) {
     const ref = this.nextRef();
     const wait = this.random.chance(0.6);
     return this.runToEnd(
       { kind: 'run', ref, style: wait ? 'blocking' : 'asynchronous', planned: [] },
       async (ask) => {
-        const { id } = await this.start(ask, '/v1/workflow-runs', {
-          workflow,
-          input: { ref },
-          wait,
-          user: this.user?.id,
-        });
+        const { id } = await start(ask, wait);
         return this.api.poll(async () => {
           const run = await this.api.get(`/v1/workflow-runs/${id}`);
           for (const call of run.calls) await this.connectFor(call);

@@ -21,6 +21,13 @@ async function impatientRefund(visitor) {
   await ask();
 }
 
+/** A run that waits and loops, resumed until it has succeeded. One without budget never would. */
+async function collect(visitor) {
+  if (visitor.tenant.name === 'capped') return;
+  let run = await visitor.run('collect', { items: [0, 1, 2, 3] });
+  while (run.status !== 'succeeded') run = await visitor.resume(run);
+}
+
 /** What a visitor may do next, and how often. */
 const EPISODES = {
   talk: [2, plan()],
@@ -35,6 +42,7 @@ const EPISODES = {
   background: [1, plan(['report'])],
   workflowAsTool: [1, plan(['run_trip'])],
   workflowRun: [1, (visitor) => visitor.run('trip')],
+  resumedLoop: [1, collect],
   approval: [2, (visitor) => visitor.turn([['pay']], { interruptible: true })],
   interruption: [
     1,

@@ -7,6 +7,9 @@ const COMMIT = 'services/orchestrator/src/storage/commit-changes#commitChanges';
 const UPDATE_REPEATS = 'services/executor/src/repeats/repeats#Repeats.updateRepeatsOf';
 const GENERATE = 'services/orchestrator/src/generation/model-calls#ModelCalls.make';
 const REFRESH = 'services/registry/src/connections/refresher#Refresher.requestTokens';
+const TIMERS = 'services/registry/src/schedules/schedule-timers#ScheduleTimers';
+const WAKE = 'services/orchestrator/src/workflows/run-waker#RunWaker.wake';
+const TIE = 'services/executor/src/resuming/resumed-calls#ResumedCalls.tie';
 
 /** The provider has used up the old refresh token, and only this process has the new one. */
 const REFRESH_WINDOW = 'token refreshed, not committed';
@@ -16,6 +19,7 @@ const handling = (name) => (route) => about(name)(route.definition);
 const isBooking = ({ url }) => String(url).endsWith('/book');
 const commits = (matches) => (_database, batch) => batch.some(({ change }) => matches(change));
 const sendsCall = commits(({ effects }) => effects.some(({ type }) => type === 'send_call'));
+const endsItem = commits(({ items }) => items.length > 0);
 const writesTurn = (how) => commits(({ turns }) => [...turns.values()].some((write) => write[how]));
 
 /**
@@ -29,6 +33,8 @@ const POINTS = {
   },
   registry: {
     [REFRESH_WINDOW]: { after: REFRESH },
+    'due time claimed, not started': { after: `${TIMERS}.claim` },
+    'scheduled run started, not recorded': { before: `${TIMERS}.release` },
   },
   orchestrator: {
     'turn received, not committed': { before: COMMIT, when: writesTurn('accepted') },
@@ -40,6 +46,9 @@ const POINTS = {
     'result received, not committed': { before: HANDLE, when: handling('call.synthesized') },
     'result committed, not acknowledged': { before: ACKNOWLEDGE },
     'answer committed, not broadcast': { after: COMMIT, when: writesTurn('finished') },
+    'wait over, not committed': { before: WAKE },
+    'item committed, next not published': { after: COMMIT, when: endsItem },
+    'resumed run committed, gateway not told': { after: HANDLE, when: handling('workflow_runs.resume') },
     'cancellation committed, call not withdrawn': { before: REQUEST, when: about('calls.withdraw') },
     'usage relayed, not deleted': { after: REQUEST, when: about('usage.record') },
   },
@@ -48,6 +57,7 @@ const POINTS = {
     'call committed, not acknowledged': { before: ACKNOWLEDGE },
     'standalone call committed, gateway not told': { after: HANDLE, when: handling('calls.create') },
     'approval committed, gateway not told': { after: HANDLE, when: handling('calls.approve') },
+    'resumed call tied, not stored': { after: TIE },
     'budget reserved, attempt not recorded': { after: REQUEST, when: about('budget.reserve') },
     'attempt recorded, not sent': { before: SEND, when: isBooking },
     'attempt sent, outcome not committed': { after: SEND, when: isBooking },
