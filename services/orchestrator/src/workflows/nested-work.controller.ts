@@ -32,11 +32,12 @@ import { cutToFit } from '../machine/output';
 import type { ConversationState } from '../machine/state';
 import { cancelTurn } from '../machine/stop-work';
 import { checkedInput, nestingRefusal, newRun } from '../machine/workflow/run';
+import { noteNestedWait } from '../machine/workflow/waits';
 import { possibleFileIds } from '../messages/file-ids';
 import type { ContentPart } from '../messages/history-message';
 import { textOfParts, textParts } from '../messages/message';
 import { checkedOutputSchema } from '../prompts/output-schema';
-import { ConversationRows } from '../storage/conversation-rows';
+import { ConversationRows, unlessNotFound } from '../storage/conversation-rows';
 import { Histories } from '../storage/histories';
 import { TurnRows } from '../storage/turn-rows';
 import { nestedTurnIdOf } from './resume/inner-runs';
@@ -116,6 +117,7 @@ export class NestedWorkController {
     if (await this.turns.isBusy(tenantId, turnId)) return { status: 'running', output: null };
 
     const turn = await this.turns.find(tenantId, turnId);
+    if (turn?.workflow?.wait_until) await this.tellCaller(request, turn.workflow.wait_until);
     if (turn) return this.reportOn(tenantId, turn, request);
     if (!refusal || refusal.code === 'conflict') return ERASED;
     const error = { code: refusal.code, message: refusal.message };
@@ -125,6 +127,15 @@ export class NestedWorkController {
       error,
       took_effect: request.resumes?.may_have_effect || undefined,
     };
+  }
+
+  /** The conversation that made the call can then rest until that time too. */
+  private async tellCaller({ context, call_id, scope }: Request, waitUntil: string): Promise<void> {
+    const id = scope.system.conversation_id;
+    if (id === undefined) return;
+    await this.conversations
+      .change({ tenantId: context.tenant_id, id }, (change) => noteNestedWait(change, call_id, waitUntil))
+      .catch(unlessNotFound);
   }
 
   /** Gives the reason where it cannot start. */
