@@ -158,7 +158,8 @@ describe('the code writer', () => {
     const body = { tool: 'write_code', arguments: { task: 'Print it', language: 'Python', code: 'pass' } };
     const write = () => api.send('POST', '/v1/calls', body, { 'idempotency-key': 'one' });
     const output = { code: 'print("{vars.a}")', language: 'python', explanation: 'It prints.' };
-    for (const _ of [1, 2]) expect((await write()).body).toMatchObject({ status: 'succeeded', output });
+    for (const reply of [await write(), await write()])
+      expect(reply.body).toMatchObject({ status: 'succeeded', output });
     expect(model.requests).toHaveLength(1);
     expect(model.requests[0].tools).toBeUndefined();
     expect(model.requests[0].messages.at(-1).content).toMatch(/Language: Python[^]*Print it[^]*pass/);
