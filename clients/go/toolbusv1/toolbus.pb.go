@@ -506,6 +506,7 @@ type AgentState struct {
 	Prompt        *string                `protobuf:"bytes,2,opt,name=prompt,proto3,oneof" json:"prompt,omitempty"`
 	Tools         []*ToolEntry           `protobuf:"bytes,3,rep,name=tools,proto3" json:"tools,omitempty"`
 	Edges         []*Edge                `protobuf:"bytes,4,rep,name=edges,proto3" json:"edges,omitempty"`
+	Position      *Position              `protobuf:"bytes,5,opt,name=position,proto3" json:"position,omitempty"` // Where the console draws it. It has no effect on what runs
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -564,6 +565,13 @@ func (x *AgentState) GetTools() []*ToolEntry {
 func (x *AgentState) GetEdges() []*Edge {
 	if x != nil {
 		return x.Edges
+	}
+	return nil
+}
+
+func (x *AgentState) GetPosition() *Position {
+	if x != nil {
+		return x.Position
 	}
 	return nil
 }
@@ -3187,6 +3195,7 @@ type Conversation struct {
 	User          *string                `protobuf:"bytes,15,opt,name=user,proto3,oneof" json:"user,omitempty"`
 	AgentVersion  *int64                 `protobuf:"varint,16,opt,name=agent_version,json=agentVersion,proto3,oneof" json:"agent_version,omitempty"` // Set where it keeps to one version
 	SuiteRunId    string                 `protobuf:"bytes,17,opt,name=suite_run_id,json=suiteRunId,proto3" json:"suite_run_id,omitempty"`
+	QueuedTurns   []*QueuedTurnSummary   `protobuf:"bytes,18,rep,name=queued_turns,json=queuedTurns,proto3" json:"queued_turns,omitempty"` // The turns that wait behind the running one, in order. Only reading one conversation gives this
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3338,6 +3347,13 @@ func (x *Conversation) GetSuiteRunId() string {
 		return x.SuiteRunId
 	}
 	return ""
+}
+
+func (x *Conversation) GetQueuedTurns() []*QueuedTurnSummary {
+	if x != nil {
+		return x.QueuedTurns
+	}
+	return nil
 }
 
 type ConversationTool struct {
@@ -8320,6 +8336,86 @@ func (x *FileUsage) GetLimitBytes() int64 {
 	return 0
 }
 
+type FollowChangesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FollowChangesRequest) Reset() {
+	*x = FollowChangesRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FollowChangesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FollowChangesRequest) ProtoMessage() {}
+
+func (x *FollowChangesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FollowChangesRequest.ProtoReflect.Descriptor instead.
+func (*FollowChangesRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{129}
+}
+
+type FollowChangesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Event         *Event                 `protobuf:"bytes,1,opt,name=event,proto3" json:"event,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FollowChangesResponse) Reset() {
+	*x = FollowChangesResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FollowChangesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FollowChangesResponse) ProtoMessage() {}
+
+func (x *FollowChangesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FollowChangesResponse.ProtoReflect.Descriptor instead.
+func (*FollowChangesResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{130}
+}
+
+func (x *FollowChangesResponse) GetEvent() *Event {
+	if x != nil {
+		return x.Event
+	}
+	return nil
+}
+
 type FollowConversationRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -8330,7 +8426,7 @@ type FollowConversationRequest struct {
 
 func (x *FollowConversationRequest) Reset() {
 	*x = FollowConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8342,7 +8438,7 @@ func (x *FollowConversationRequest) String() string {
 func (*FollowConversationRequest) ProtoMessage() {}
 
 func (x *FollowConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[129]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8355,7 +8451,7 @@ func (x *FollowConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FollowConversationRequest.ProtoReflect.Descriptor instead.
 func (*FollowConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{129}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{131}
 }
 
 func (x *FollowConversationRequest) GetId() string {
@@ -8381,7 +8477,7 @@ type FollowConversationResponse struct {
 
 func (x *FollowConversationResponse) Reset() {
 	*x = FollowConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8393,7 +8489,7 @@ func (x *FollowConversationResponse) String() string {
 func (*FollowConversationResponse) ProtoMessage() {}
 
 func (x *FollowConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[130]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8406,7 +8502,7 @@ func (x *FollowConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FollowConversationResponse.ProtoReflect.Descriptor instead.
 func (*FollowConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{130}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{132}
 }
 
 func (x *FollowConversationResponse) GetEvent() *Event {
@@ -8426,7 +8522,7 @@ type ForkConversationRequest struct {
 
 func (x *ForkConversationRequest) Reset() {
 	*x = ForkConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8438,7 +8534,7 @@ func (x *ForkConversationRequest) String() string {
 func (*ForkConversationRequest) ProtoMessage() {}
 
 func (x *ForkConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[131]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8451,7 +8547,7 @@ func (x *ForkConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForkConversationRequest.ProtoReflect.Descriptor instead.
 func (*ForkConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{131}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{133}
 }
 
 func (x *ForkConversationRequest) GetId() string {
@@ -8477,7 +8573,7 @@ type ForkConversationResponse struct {
 
 func (x *ForkConversationResponse) Reset() {
 	*x = ForkConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8489,7 +8585,7 @@ func (x *ForkConversationResponse) String() string {
 func (*ForkConversationResponse) ProtoMessage() {}
 
 func (x *ForkConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[132]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8502,7 +8598,7 @@ func (x *ForkConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForkConversationResponse.ProtoReflect.Descriptor instead.
 func (*ForkConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{132}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{134}
 }
 
 func (x *ForkConversationResponse) GetConversation() *Conversation {
@@ -8520,7 +8616,7 @@ type GetAccountRequest struct {
 
 func (x *GetAccountRequest) Reset() {
 	*x = GetAccountRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8532,7 +8628,7 @@ func (x *GetAccountRequest) String() string {
 func (*GetAccountRequest) ProtoMessage() {}
 
 func (x *GetAccountRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[133]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8545,7 +8641,7 @@ func (x *GetAccountRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccountRequest.ProtoReflect.Descriptor instead.
 func (*GetAccountRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{133}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{135}
 }
 
 type GetAccountResponse struct {
@@ -8557,7 +8653,7 @@ type GetAccountResponse struct {
 
 func (x *GetAccountResponse) Reset() {
 	*x = GetAccountResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8569,7 +8665,7 @@ func (x *GetAccountResponse) String() string {
 func (*GetAccountResponse) ProtoMessage() {}
 
 func (x *GetAccountResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[134]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8582,7 +8678,7 @@ func (x *GetAccountResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccountResponse.ProtoReflect.Descriptor instead.
 func (*GetAccountResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{134}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{136}
 }
 
 func (x *GetAccountResponse) GetAccount() *Account {
@@ -8602,7 +8698,7 @@ type GetAgentRequest struct {
 
 func (x *GetAgentRequest) Reset() {
 	*x = GetAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8614,7 +8710,7 @@ func (x *GetAgentRequest) String() string {
 func (*GetAgentRequest) ProtoMessage() {}
 
 func (x *GetAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[135]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8627,7 +8723,7 @@ func (x *GetAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentRequest.ProtoReflect.Descriptor instead.
 func (*GetAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{135}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{137}
 }
 
 func (x *GetAgentRequest) GetName() string {
@@ -8653,7 +8749,7 @@ type GetAgentResponse struct {
 
 func (x *GetAgentResponse) Reset() {
 	*x = GetAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8665,7 +8761,7 @@ func (x *GetAgentResponse) String() string {
 func (*GetAgentResponse) ProtoMessage() {}
 
 func (x *GetAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[136]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8678,7 +8774,7 @@ func (x *GetAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentResponse.ProtoReflect.Descriptor instead.
 func (*GetAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{136}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{138}
 }
 
 func (x *GetAgentResponse) GetAgent() *Agent {
@@ -8698,7 +8794,7 @@ type GetAgentVersionRequest struct {
 
 func (x *GetAgentVersionRequest) Reset() {
 	*x = GetAgentVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8710,7 +8806,7 @@ func (x *GetAgentVersionRequest) String() string {
 func (*GetAgentVersionRequest) ProtoMessage() {}
 
 func (x *GetAgentVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[137]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8723,7 +8819,7 @@ func (x *GetAgentVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetAgentVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{137}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{139}
 }
 
 func (x *GetAgentVersionRequest) GetName() string {
@@ -8749,7 +8845,7 @@ type GetAgentVersionResponse struct {
 
 func (x *GetAgentVersionResponse) Reset() {
 	*x = GetAgentVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8761,7 +8857,7 @@ func (x *GetAgentVersionResponse) String() string {
 func (*GetAgentVersionResponse) ProtoMessage() {}
 
 func (x *GetAgentVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[138]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8774,7 +8870,7 @@ func (x *GetAgentVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAgentVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetAgentVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{138}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{140}
 }
 
 func (x *GetAgentVersionResponse) GetAgent() *Agent {
@@ -8799,7 +8895,7 @@ type GetAuditCsvRequest struct {
 
 func (x *GetAuditCsvRequest) Reset() {
 	*x = GetAuditCsvRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8811,7 +8907,7 @@ func (x *GetAuditCsvRequest) String() string {
 func (*GetAuditCsvRequest) ProtoMessage() {}
 
 func (x *GetAuditCsvRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[139]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8824,7 +8920,7 @@ func (x *GetAuditCsvRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAuditCsvRequest.ProtoReflect.Descriptor instead.
 func (*GetAuditCsvRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{139}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{141}
 }
 
 func (x *GetAuditCsvRequest) GetAction() string {
@@ -8885,7 +8981,7 @@ type GetAuditCsvResponse struct {
 
 func (x *GetAuditCsvResponse) Reset() {
 	*x = GetAuditCsvResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8897,7 +8993,7 @@ func (x *GetAuditCsvResponse) String() string {
 func (*GetAuditCsvResponse) ProtoMessage() {}
 
 func (x *GetAuditCsvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[140]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8910,7 +9006,7 @@ func (x *GetAuditCsvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAuditCsvResponse.ProtoReflect.Descriptor instead.
 func (*GetAuditCsvResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{140}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{142}
 }
 
 func (x *GetAuditCsvResponse) GetTextFile() *TextFile {
@@ -8929,7 +9025,7 @@ type GetCallRequest struct {
 
 func (x *GetCallRequest) Reset() {
 	*x = GetCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8941,7 +9037,7 @@ func (x *GetCallRequest) String() string {
 func (*GetCallRequest) ProtoMessage() {}
 
 func (x *GetCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[141]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8954,7 +9050,7 @@ func (x *GetCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallRequest.ProtoReflect.Descriptor instead.
 func (*GetCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{141}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{143}
 }
 
 func (x *GetCallRequest) GetId() string {
@@ -8973,7 +9069,7 @@ type GetCallResponse struct {
 
 func (x *GetCallResponse) Reset() {
 	*x = GetCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8985,7 +9081,7 @@ func (x *GetCallResponse) String() string {
 func (*GetCallResponse) ProtoMessage() {}
 
 func (x *GetCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[142]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8998,7 +9094,7 @@ func (x *GetCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallResponse.ProtoReflect.Descriptor instead.
 func (*GetCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{142}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{144}
 }
 
 func (x *GetCallResponse) GetCall() *Call {
@@ -9017,7 +9113,7 @@ type GetConnectorRequest struct {
 
 func (x *GetConnectorRequest) Reset() {
 	*x = GetConnectorRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9029,7 +9125,7 @@ func (x *GetConnectorRequest) String() string {
 func (*GetConnectorRequest) ProtoMessage() {}
 
 func (x *GetConnectorRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[143]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9042,7 +9138,7 @@ func (x *GetConnectorRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorRequest.ProtoReflect.Descriptor instead.
 func (*GetConnectorRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{143}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{145}
 }
 
 func (x *GetConnectorRequest) GetName() string {
@@ -9061,7 +9157,7 @@ type GetConnectorResponse struct {
 
 func (x *GetConnectorResponse) Reset() {
 	*x = GetConnectorResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9073,7 +9169,7 @@ func (x *GetConnectorResponse) String() string {
 func (*GetConnectorResponse) ProtoMessage() {}
 
 func (x *GetConnectorResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[144]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9086,7 +9182,7 @@ func (x *GetConnectorResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorResponse.ProtoReflect.Descriptor instead.
 func (*GetConnectorResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{144}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{146}
 }
 
 func (x *GetConnectorResponse) GetConnector() *Connector {
@@ -9106,7 +9202,7 @@ type GetConnectorVersionRequest struct {
 
 func (x *GetConnectorVersionRequest) Reset() {
 	*x = GetConnectorVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9118,7 +9214,7 @@ func (x *GetConnectorVersionRequest) String() string {
 func (*GetConnectorVersionRequest) ProtoMessage() {}
 
 func (x *GetConnectorVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[145]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9131,7 +9227,7 @@ func (x *GetConnectorVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetConnectorVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{145}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{147}
 }
 
 func (x *GetConnectorVersionRequest) GetName() string {
@@ -9157,7 +9253,7 @@ type GetConnectorVersionResponse struct {
 
 func (x *GetConnectorVersionResponse) Reset() {
 	*x = GetConnectorVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9169,7 +9265,7 @@ func (x *GetConnectorVersionResponse) String() string {
 func (*GetConnectorVersionResponse) ProtoMessage() {}
 
 func (x *GetConnectorVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[146]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9182,7 +9278,7 @@ func (x *GetConnectorVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConnectorVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetConnectorVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{146}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{148}
 }
 
 func (x *GetConnectorVersionResponse) GetConnector() *Connector {
@@ -9201,7 +9297,7 @@ type GetConversationRequest struct {
 
 func (x *GetConversationRequest) Reset() {
 	*x = GetConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9213,7 +9309,7 @@ func (x *GetConversationRequest) String() string {
 func (*GetConversationRequest) ProtoMessage() {}
 
 func (x *GetConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[147]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9226,7 +9322,7 @@ func (x *GetConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConversationRequest.ProtoReflect.Descriptor instead.
 func (*GetConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{147}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{149}
 }
 
 func (x *GetConversationRequest) GetId() string {
@@ -9245,7 +9341,7 @@ type GetConversationResponse struct {
 
 func (x *GetConversationResponse) Reset() {
 	*x = GetConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9257,7 +9353,7 @@ func (x *GetConversationResponse) String() string {
 func (*GetConversationResponse) ProtoMessage() {}
 
 func (x *GetConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[148]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9270,7 +9366,7 @@ func (x *GetConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConversationResponse.ProtoReflect.Descriptor instead.
 func (*GetConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{148}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{150}
 }
 
 func (x *GetConversationResponse) GetConversation() *Conversation {
@@ -9291,7 +9387,7 @@ type GetFileContentRequest struct {
 
 func (x *GetFileContentRequest) Reset() {
 	*x = GetFileContentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9303,7 +9399,7 @@ func (x *GetFileContentRequest) String() string {
 func (*GetFileContentRequest) ProtoMessage() {}
 
 func (x *GetFileContentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[149]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9316,7 +9412,7 @@ func (x *GetFileContentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileContentRequest.ProtoReflect.Descriptor instead.
 func (*GetFileContentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{149}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{151}
 }
 
 func (x *GetFileContentRequest) GetId() string {
@@ -9349,7 +9445,7 @@ type GetFileContentResponse struct {
 
 func (x *GetFileContentResponse) Reset() {
 	*x = GetFileContentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9361,7 +9457,7 @@ func (x *GetFileContentResponse) String() string {
 func (*GetFileContentResponse) ProtoMessage() {}
 
 func (x *GetFileContentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[150]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9374,7 +9470,7 @@ func (x *GetFileContentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileContentResponse.ProtoReflect.Descriptor instead.
 func (*GetFileContentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{150}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{152}
 }
 
 func (x *GetFileContentResponse) GetFileContent() *FileContent {
@@ -9393,7 +9489,7 @@ type GetFileRequest struct {
 
 func (x *GetFileRequest) Reset() {
 	*x = GetFileRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9405,7 +9501,7 @@ func (x *GetFileRequest) String() string {
 func (*GetFileRequest) ProtoMessage() {}
 
 func (x *GetFileRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[151]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9418,7 +9514,7 @@ func (x *GetFileRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileRequest.ProtoReflect.Descriptor instead.
 func (*GetFileRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{151}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{153}
 }
 
 func (x *GetFileRequest) GetId() string {
@@ -9437,7 +9533,7 @@ type GetFileResponse struct {
 
 func (x *GetFileResponse) Reset() {
 	*x = GetFileResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9449,7 +9545,7 @@ func (x *GetFileResponse) String() string {
 func (*GetFileResponse) ProtoMessage() {}
 
 func (x *GetFileResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[152]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9462,7 +9558,7 @@ func (x *GetFileResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileResponse.ProtoReflect.Descriptor instead.
 func (*GetFileResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{152}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{154}
 }
 
 func (x *GetFileResponse) GetStoredFile() *StoredFile {
@@ -9481,7 +9577,7 @@ type GetFileUsageRequest struct {
 
 func (x *GetFileUsageRequest) Reset() {
 	*x = GetFileUsageRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9493,7 +9589,7 @@ func (x *GetFileUsageRequest) String() string {
 func (*GetFileUsageRequest) ProtoMessage() {}
 
 func (x *GetFileUsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[153]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9506,7 +9602,7 @@ func (x *GetFileUsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileUsageRequest.ProtoReflect.Descriptor instead.
 func (*GetFileUsageRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{153}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{155}
 }
 
 func (x *GetFileUsageRequest) GetUser() string {
@@ -9525,7 +9621,7 @@ type GetFileUsageResponse struct {
 
 func (x *GetFileUsageResponse) Reset() {
 	*x = GetFileUsageResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9537,7 +9633,7 @@ func (x *GetFileUsageResponse) String() string {
 func (*GetFileUsageResponse) ProtoMessage() {}
 
 func (x *GetFileUsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[154]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9550,7 +9646,7 @@ func (x *GetFileUsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFileUsageResponse.ProtoReflect.Descriptor instead.
 func (*GetFileUsageResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{154}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{156}
 }
 
 func (x *GetFileUsageResponse) GetFileUsage() *FileUsage {
@@ -9569,7 +9665,7 @@ type GetImportRequest struct {
 
 func (x *GetImportRequest) Reset() {
 	*x = GetImportRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9581,7 +9677,7 @@ func (x *GetImportRequest) String() string {
 func (*GetImportRequest) ProtoMessage() {}
 
 func (x *GetImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[155]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9594,7 +9690,7 @@ func (x *GetImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetImportRequest.ProtoReflect.Descriptor instead.
 func (*GetImportRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{155}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{157}
 }
 
 func (x *GetImportRequest) GetName() string {
@@ -9613,7 +9709,7 @@ type GetImportResponse struct {
 
 func (x *GetImportResponse) Reset() {
 	*x = GetImportResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9625,7 +9721,7 @@ func (x *GetImportResponse) String() string {
 func (*GetImportResponse) ProtoMessage() {}
 
 func (x *GetImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[156]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9638,7 +9734,7 @@ func (x *GetImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetImportResponse.ProtoReflect.Descriptor instead.
 func (*GetImportResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{156}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{158}
 }
 
 func (x *GetImportResponse) GetToolImport() *ToolImport {
@@ -9662,13 +9758,15 @@ type GetInsightsRequest struct {
 	IncludeTests  *bool                  `protobuf:"varint,10,opt,name=include_tests,json=includeTests,proto3,oneof" json:"include_tests,omitempty"` // Include the work of suites' runs. Default: false
 	Limit         *int64                 `protobuf:"varint,11,opt,name=limit,proto3,oneof" json:"limit,omitempty"`                                   // Default: 50
 	Cursor        *string                `protobuf:"bytes,12,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"`                                  // The `next_cursor` of the page before
+	Sort          string                 `protobuf:"bytes,13,opt,name=sort,proto3" json:"sort,omitempty"`                                            // The figure by which groups are sorted, the highest first. One of: count, failures, latency, cost. Default: count
+	SortOf        string                 `protobuf:"bytes,14,opt,name=sort_of,json=sortOf,proto3" json:"sort_of,omitempty"`                          // Sort by this kind of work alone, and leave out the groups that have none of it. One of: calls, turns, model_calls
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetInsightsRequest) Reset() {
 	*x = GetInsightsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9680,7 +9778,7 @@ func (x *GetInsightsRequest) String() string {
 func (*GetInsightsRequest) ProtoMessage() {}
 
 func (x *GetInsightsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[157]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9693,7 +9791,7 @@ func (x *GetInsightsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetInsightsRequest.ProtoReflect.Descriptor instead.
 func (*GetInsightsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{157}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{159}
 }
 
 func (x *GetInsightsRequest) GetGroupBy() string {
@@ -9780,6 +9878,20 @@ func (x *GetInsightsRequest) GetCursor() string {
 	return ""
 }
 
+func (x *GetInsightsRequest) GetSort() string {
+	if x != nil {
+		return x.Sort
+	}
+	return ""
+}
+
+func (x *GetInsightsRequest) GetSortOf() string {
+	if x != nil {
+		return x.SortOf
+	}
+	return ""
+}
+
 type GetInsightsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Insights      *Insights              `protobuf:"bytes,1,opt,name=insights,proto3" json:"insights,omitempty"`
@@ -9789,7 +9901,7 @@ type GetInsightsResponse struct {
 
 func (x *GetInsightsResponse) Reset() {
 	*x = GetInsightsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9801,7 +9913,7 @@ func (x *GetInsightsResponse) String() string {
 func (*GetInsightsResponse) ProtoMessage() {}
 
 func (x *GetInsightsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[158]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9814,7 +9926,7 @@ func (x *GetInsightsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetInsightsResponse.ProtoReflect.Descriptor instead.
 func (*GetInsightsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{158}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{160}
 }
 
 func (x *GetInsightsResponse) GetInsights() *Insights {
@@ -9833,7 +9945,7 @@ type GetModelRequest struct {
 
 func (x *GetModelRequest) Reset() {
 	*x = GetModelRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9845,7 +9957,7 @@ func (x *GetModelRequest) String() string {
 func (*GetModelRequest) ProtoMessage() {}
 
 func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[159]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9858,7 +9970,7 @@ func (x *GetModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelRequest.ProtoReflect.Descriptor instead.
 func (*GetModelRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{159}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{161}
 }
 
 func (x *GetModelRequest) GetName() string {
@@ -9877,7 +9989,7 @@ type GetModelResponse struct {
 
 func (x *GetModelResponse) Reset() {
 	*x = GetModelResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9889,7 +10001,7 @@ func (x *GetModelResponse) String() string {
 func (*GetModelResponse) ProtoMessage() {}
 
 func (x *GetModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[160]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9902,7 +10014,7 @@ func (x *GetModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelResponse.ProtoReflect.Descriptor instead.
 func (*GetModelResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{160}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{162}
 }
 
 func (x *GetModelResponse) GetModel() *Model {
@@ -9922,7 +10034,7 @@ type GetModelVersionRequest struct {
 
 func (x *GetModelVersionRequest) Reset() {
 	*x = GetModelVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9934,7 +10046,7 @@ func (x *GetModelVersionRequest) String() string {
 func (*GetModelVersionRequest) ProtoMessage() {}
 
 func (x *GetModelVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[161]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9947,7 +10059,7 @@ func (x *GetModelVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetModelVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{161}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{163}
 }
 
 func (x *GetModelVersionRequest) GetName() string {
@@ -9973,7 +10085,7 @@ type GetModelVersionResponse struct {
 
 func (x *GetModelVersionResponse) Reset() {
 	*x = GetModelVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9985,7 +10097,7 @@ func (x *GetModelVersionResponse) String() string {
 func (*GetModelVersionResponse) ProtoMessage() {}
 
 func (x *GetModelVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[162]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9998,7 +10110,7 @@ func (x *GetModelVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetModelVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetModelVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{162}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{164}
 }
 
 func (x *GetModelVersionResponse) GetModel() *Model {
@@ -10017,7 +10129,7 @@ type GetNotificationRequest struct {
 
 func (x *GetNotificationRequest) Reset() {
 	*x = GetNotificationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10029,7 +10141,7 @@ func (x *GetNotificationRequest) String() string {
 func (*GetNotificationRequest) ProtoMessage() {}
 
 func (x *GetNotificationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[163]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10042,7 +10154,7 @@ func (x *GetNotificationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNotificationRequest.ProtoReflect.Descriptor instead.
 func (*GetNotificationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{163}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{165}
 }
 
 func (x *GetNotificationRequest) GetId() string {
@@ -10061,7 +10173,7 @@ type GetNotificationResponse struct {
 
 func (x *GetNotificationResponse) Reset() {
 	*x = GetNotificationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10073,7 +10185,7 @@ func (x *GetNotificationResponse) String() string {
 func (*GetNotificationResponse) ProtoMessage() {}
 
 func (x *GetNotificationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[164]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10086,7 +10198,7 @@ func (x *GetNotificationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNotificationResponse.ProtoReflect.Descriptor instead.
 func (*GetNotificationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{164}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{166}
 }
 
 func (x *GetNotificationResponse) GetNotification() *Notification {
@@ -10105,7 +10217,7 @@ type GetPhoneLineRequest struct {
 
 func (x *GetPhoneLineRequest) Reset() {
 	*x = GetPhoneLineRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10117,7 +10229,7 @@ func (x *GetPhoneLineRequest) String() string {
 func (*GetPhoneLineRequest) ProtoMessage() {}
 
 func (x *GetPhoneLineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[165]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10130,7 +10242,7 @@ func (x *GetPhoneLineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineRequest.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{165}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{167}
 }
 
 func (x *GetPhoneLineRequest) GetName() string {
@@ -10149,7 +10261,7 @@ type GetPhoneLineResponse struct {
 
 func (x *GetPhoneLineResponse) Reset() {
 	*x = GetPhoneLineResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10161,7 +10273,7 @@ func (x *GetPhoneLineResponse) String() string {
 func (*GetPhoneLineResponse) ProtoMessage() {}
 
 func (x *GetPhoneLineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[166]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10174,7 +10286,7 @@ func (x *GetPhoneLineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineResponse.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{166}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{168}
 }
 
 func (x *GetPhoneLineResponse) GetPhoneLine() *PhoneLine {
@@ -10194,7 +10306,7 @@ type GetPhoneLineVersionRequest struct {
 
 func (x *GetPhoneLineVersionRequest) Reset() {
 	*x = GetPhoneLineVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10206,7 +10318,7 @@ func (x *GetPhoneLineVersionRequest) String() string {
 func (*GetPhoneLineVersionRequest) ProtoMessage() {}
 
 func (x *GetPhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[167]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10219,7 +10331,7 @@ func (x *GetPhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{167}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{169}
 }
 
 func (x *GetPhoneLineVersionRequest) GetName() string {
@@ -10245,7 +10357,7 @@ type GetPhoneLineVersionResponse struct {
 
 func (x *GetPhoneLineVersionResponse) Reset() {
 	*x = GetPhoneLineVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10257,7 +10369,7 @@ func (x *GetPhoneLineVersionResponse) String() string {
 func (*GetPhoneLineVersionResponse) ProtoMessage() {}
 
 func (x *GetPhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[168]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10270,7 +10382,7 @@ func (x *GetPhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPhoneLineVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetPhoneLineVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{168}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{170}
 }
 
 func (x *GetPhoneLineVersionResponse) GetPhoneLine() *PhoneLine {
@@ -10288,7 +10400,7 @@ type GetPlanRequest struct {
 
 func (x *GetPlanRequest) Reset() {
 	*x = GetPlanRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10300,7 +10412,7 @@ func (x *GetPlanRequest) String() string {
 func (*GetPlanRequest) ProtoMessage() {}
 
 func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[169]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10313,7 +10425,7 @@ func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanRequest.ProtoReflect.Descriptor instead.
 func (*GetPlanRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{169}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{171}
 }
 
 type GetPlanResponse struct {
@@ -10325,7 +10437,7 @@ type GetPlanResponse struct {
 
 func (x *GetPlanResponse) Reset() {
 	*x = GetPlanResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10337,7 +10449,7 @@ func (x *GetPlanResponse) String() string {
 func (*GetPlanResponse) ProtoMessage() {}
 
 func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[170]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10350,7 +10462,7 @@ func (x *GetPlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanResponse.ProtoReflect.Descriptor instead.
 func (*GetPlanResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{170}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{172}
 }
 
 func (x *GetPlanResponse) GetPlan() *Plan {
@@ -10369,7 +10481,7 @@ type GetScheduleRequest struct {
 
 func (x *GetScheduleRequest) Reset() {
 	*x = GetScheduleRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10381,7 +10493,7 @@ func (x *GetScheduleRequest) String() string {
 func (*GetScheduleRequest) ProtoMessage() {}
 
 func (x *GetScheduleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[171]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10394,7 +10506,7 @@ func (x *GetScheduleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetScheduleRequest.ProtoReflect.Descriptor instead.
 func (*GetScheduleRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{171}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{173}
 }
 
 func (x *GetScheduleRequest) GetName() string {
@@ -10413,7 +10525,7 @@ type GetScheduleResponse struct {
 
 func (x *GetScheduleResponse) Reset() {
 	*x = GetScheduleResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10425,7 +10537,7 @@ func (x *GetScheduleResponse) String() string {
 func (*GetScheduleResponse) ProtoMessage() {}
 
 func (x *GetScheduleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[172]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10438,7 +10550,7 @@ func (x *GetScheduleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetScheduleResponse.ProtoReflect.Descriptor instead.
 func (*GetScheduleResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{172}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{174}
 }
 
 func (x *GetScheduleResponse) GetSchedule() *Schedule {
@@ -10458,7 +10570,7 @@ type GetScheduleVersionRequest struct {
 
 func (x *GetScheduleVersionRequest) Reset() {
 	*x = GetScheduleVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10470,7 +10582,7 @@ func (x *GetScheduleVersionRequest) String() string {
 func (*GetScheduleVersionRequest) ProtoMessage() {}
 
 func (x *GetScheduleVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[173]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10483,7 +10595,7 @@ func (x *GetScheduleVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetScheduleVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetScheduleVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{173}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{175}
 }
 
 func (x *GetScheduleVersionRequest) GetName() string {
@@ -10509,7 +10621,7 @@ type GetScheduleVersionResponse struct {
 
 func (x *GetScheduleVersionResponse) Reset() {
 	*x = GetScheduleVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10521,7 +10633,7 @@ func (x *GetScheduleVersionResponse) String() string {
 func (*GetScheduleVersionResponse) ProtoMessage() {}
 
 func (x *GetScheduleVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[174]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10534,7 +10646,7 @@ func (x *GetScheduleVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetScheduleVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetScheduleVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{174}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{176}
 }
 
 func (x *GetScheduleVersionResponse) GetSchedule() *Schedule {
@@ -10553,7 +10665,7 @@ type GetStatementCsvRequest struct {
 
 func (x *GetStatementCsvRequest) Reset() {
 	*x = GetStatementCsvRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10565,7 +10677,7 @@ func (x *GetStatementCsvRequest) String() string {
 func (*GetStatementCsvRequest) ProtoMessage() {}
 
 func (x *GetStatementCsvRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[175]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10578,7 +10690,7 @@ func (x *GetStatementCsvRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementCsvRequest.ProtoReflect.Descriptor instead.
 func (*GetStatementCsvRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{175}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{177}
 }
 
 func (x *GetStatementCsvRequest) GetMonth() string {
@@ -10597,7 +10709,7 @@ type GetStatementCsvResponse struct {
 
 func (x *GetStatementCsvResponse) Reset() {
 	*x = GetStatementCsvResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10609,7 +10721,7 @@ func (x *GetStatementCsvResponse) String() string {
 func (*GetStatementCsvResponse) ProtoMessage() {}
 
 func (x *GetStatementCsvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[176]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10622,7 +10734,7 @@ func (x *GetStatementCsvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementCsvResponse.ProtoReflect.Descriptor instead.
 func (*GetStatementCsvResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{176}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{178}
 }
 
 func (x *GetStatementCsvResponse) GetTextFile() *TextFile {
@@ -10641,7 +10753,7 @@ type GetStatementRequest struct {
 
 func (x *GetStatementRequest) Reset() {
 	*x = GetStatementRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10653,7 +10765,7 @@ func (x *GetStatementRequest) String() string {
 func (*GetStatementRequest) ProtoMessage() {}
 
 func (x *GetStatementRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[177]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10666,7 +10778,7 @@ func (x *GetStatementRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementRequest.ProtoReflect.Descriptor instead.
 func (*GetStatementRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{177}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{179}
 }
 
 func (x *GetStatementRequest) GetMonth() string {
@@ -10685,7 +10797,7 @@ type GetStatementResponse struct {
 
 func (x *GetStatementResponse) Reset() {
 	*x = GetStatementResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10697,7 +10809,7 @@ func (x *GetStatementResponse) String() string {
 func (*GetStatementResponse) ProtoMessage() {}
 
 func (x *GetStatementResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[178]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10710,7 +10822,7 @@ func (x *GetStatementResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatementResponse.ProtoReflect.Descriptor instead.
 func (*GetStatementResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{178}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{180}
 }
 
 func (x *GetStatementResponse) GetStatement() *Statement {
@@ -10729,7 +10841,7 @@ type GetSubscriptionRequest struct {
 
 func (x *GetSubscriptionRequest) Reset() {
 	*x = GetSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10741,7 +10853,7 @@ func (x *GetSubscriptionRequest) String() string {
 func (*GetSubscriptionRequest) ProtoMessage() {}
 
 func (x *GetSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[179]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10754,7 +10866,7 @@ func (x *GetSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*GetSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{179}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{181}
 }
 
 func (x *GetSubscriptionRequest) GetId() string {
@@ -10773,7 +10885,7 @@ type GetSubscriptionResponse struct {
 
 func (x *GetSubscriptionResponse) Reset() {
 	*x = GetSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10785,7 +10897,7 @@ func (x *GetSubscriptionResponse) String() string {
 func (*GetSubscriptionResponse) ProtoMessage() {}
 
 func (x *GetSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[180]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10798,7 +10910,7 @@ func (x *GetSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*GetSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{180}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{182}
 }
 
 func (x *GetSubscriptionResponse) GetSubscription() *Subscription {
@@ -10817,7 +10929,7 @@ type GetSuiteRequest struct {
 
 func (x *GetSuiteRequest) Reset() {
 	*x = GetSuiteRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10829,7 +10941,7 @@ func (x *GetSuiteRequest) String() string {
 func (*GetSuiteRequest) ProtoMessage() {}
 
 func (x *GetSuiteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[181]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10842,7 +10954,7 @@ func (x *GetSuiteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteRequest.ProtoReflect.Descriptor instead.
 func (*GetSuiteRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{181}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{183}
 }
 
 func (x *GetSuiteRequest) GetName() string {
@@ -10861,7 +10973,7 @@ type GetSuiteResponse struct {
 
 func (x *GetSuiteResponse) Reset() {
 	*x = GetSuiteResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10873,7 +10985,7 @@ func (x *GetSuiteResponse) String() string {
 func (*GetSuiteResponse) ProtoMessage() {}
 
 func (x *GetSuiteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[182]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10886,7 +10998,7 @@ func (x *GetSuiteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteResponse.ProtoReflect.Descriptor instead.
 func (*GetSuiteResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{182}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{184}
 }
 
 func (x *GetSuiteResponse) GetSuite() *Suite {
@@ -10905,7 +11017,7 @@ type GetSuiteRunRequest struct {
 
 func (x *GetSuiteRunRequest) Reset() {
 	*x = GetSuiteRunRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10917,7 +11029,7 @@ func (x *GetSuiteRunRequest) String() string {
 func (*GetSuiteRunRequest) ProtoMessage() {}
 
 func (x *GetSuiteRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[183]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10930,7 +11042,7 @@ func (x *GetSuiteRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteRunRequest.ProtoReflect.Descriptor instead.
 func (*GetSuiteRunRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{183}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{185}
 }
 
 func (x *GetSuiteRunRequest) GetId() string {
@@ -10949,7 +11061,7 @@ type GetSuiteRunResponse struct {
 
 func (x *GetSuiteRunResponse) Reset() {
 	*x = GetSuiteRunResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10961,7 +11073,7 @@ func (x *GetSuiteRunResponse) String() string {
 func (*GetSuiteRunResponse) ProtoMessage() {}
 
 func (x *GetSuiteRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[184]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10974,7 +11086,7 @@ func (x *GetSuiteRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteRunResponse.ProtoReflect.Descriptor instead.
 func (*GetSuiteRunResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{184}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{186}
 }
 
 func (x *GetSuiteRunResponse) GetSuiteRun() *SuiteRun {
@@ -10994,7 +11106,7 @@ type GetSuiteVersionRequest struct {
 
 func (x *GetSuiteVersionRequest) Reset() {
 	*x = GetSuiteVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11006,7 +11118,7 @@ func (x *GetSuiteVersionRequest) String() string {
 func (*GetSuiteVersionRequest) ProtoMessage() {}
 
 func (x *GetSuiteVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[185]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11019,7 +11131,7 @@ func (x *GetSuiteVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetSuiteVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{185}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{187}
 }
 
 func (x *GetSuiteVersionRequest) GetName() string {
@@ -11045,7 +11157,7 @@ type GetSuiteVersionResponse struct {
 
 func (x *GetSuiteVersionResponse) Reset() {
 	*x = GetSuiteVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11057,7 +11169,7 @@ func (x *GetSuiteVersionResponse) String() string {
 func (*GetSuiteVersionResponse) ProtoMessage() {}
 
 func (x *GetSuiteVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[186]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11070,7 +11182,7 @@ func (x *GetSuiteVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSuiteVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetSuiteVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{186}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{188}
 }
 
 func (x *GetSuiteVersionResponse) GetSuite() *Suite {
@@ -11089,7 +11201,7 @@ type GetTenantRequest struct {
 
 func (x *GetTenantRequest) Reset() {
 	*x = GetTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11101,7 +11213,7 @@ func (x *GetTenantRequest) String() string {
 func (*GetTenantRequest) ProtoMessage() {}
 
 func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[187]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11114,7 +11226,7 @@ func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{187}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{189}
 }
 
 func (x *GetTenantRequest) GetId() string {
@@ -11133,7 +11245,7 @@ type GetTenantResponse struct {
 
 func (x *GetTenantResponse) Reset() {
 	*x = GetTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11145,7 +11257,7 @@ func (x *GetTenantResponse) String() string {
 func (*GetTenantResponse) ProtoMessage() {}
 
 func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[188]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11158,7 +11270,7 @@ func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{188}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{190}
 }
 
 func (x *GetTenantResponse) GetTenant() *Tenant {
@@ -11178,7 +11290,7 @@ type GetTenantStatementCsvRequest struct {
 
 func (x *GetTenantStatementCsvRequest) Reset() {
 	*x = GetTenantStatementCsvRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11190,7 +11302,7 @@ func (x *GetTenantStatementCsvRequest) String() string {
 func (*GetTenantStatementCsvRequest) ProtoMessage() {}
 
 func (x *GetTenantStatementCsvRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[189]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11203,7 +11315,7 @@ func (x *GetTenantStatementCsvRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementCsvRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementCsvRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{189}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{191}
 }
 
 func (x *GetTenantStatementCsvRequest) GetId() string {
@@ -11229,7 +11341,7 @@ type GetTenantStatementCsvResponse struct {
 
 func (x *GetTenantStatementCsvResponse) Reset() {
 	*x = GetTenantStatementCsvResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11241,7 +11353,7 @@ func (x *GetTenantStatementCsvResponse) String() string {
 func (*GetTenantStatementCsvResponse) ProtoMessage() {}
 
 func (x *GetTenantStatementCsvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[190]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11254,7 +11366,7 @@ func (x *GetTenantStatementCsvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementCsvResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementCsvResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{190}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{192}
 }
 
 func (x *GetTenantStatementCsvResponse) GetTextFile() *TextFile {
@@ -11274,7 +11386,7 @@ type GetTenantStatementRequest struct {
 
 func (x *GetTenantStatementRequest) Reset() {
 	*x = GetTenantStatementRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11286,7 +11398,7 @@ func (x *GetTenantStatementRequest) String() string {
 func (*GetTenantStatementRequest) ProtoMessage() {}
 
 func (x *GetTenantStatementRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[191]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11299,7 +11411,7 @@ func (x *GetTenantStatementRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{191}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{193}
 }
 
 func (x *GetTenantStatementRequest) GetId() string {
@@ -11325,7 +11437,7 @@ type GetTenantStatementResponse struct {
 
 func (x *GetTenantStatementResponse) Reset() {
 	*x = GetTenantStatementResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11337,7 +11449,7 @@ func (x *GetTenantStatementResponse) String() string {
 func (*GetTenantStatementResponse) ProtoMessage() {}
 
 func (x *GetTenantStatementResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[192]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11350,7 +11462,7 @@ func (x *GetTenantStatementResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantStatementResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantStatementResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{192}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{194}
 }
 
 func (x *GetTenantStatementResponse) GetStatement() *Statement {
@@ -11376,7 +11488,7 @@ type GetTenantUsageBreakdownRequest struct {
 
 func (x *GetTenantUsageBreakdownRequest) Reset() {
 	*x = GetTenantUsageBreakdownRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11388,7 +11500,7 @@ func (x *GetTenantUsageBreakdownRequest) String() string {
 func (*GetTenantUsageBreakdownRequest) ProtoMessage() {}
 
 func (x *GetTenantUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[193]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11401,7 +11513,7 @@ func (x *GetTenantUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantUsageBreakdownRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantUsageBreakdownRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{193}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{195}
 }
 
 func (x *GetTenantUsageBreakdownRequest) GetId() string {
@@ -11470,7 +11582,7 @@ type GetTenantUsageBreakdownResponse struct {
 
 func (x *GetTenantUsageBreakdownResponse) Reset() {
 	*x = GetTenantUsageBreakdownResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11482,7 +11594,7 @@ func (x *GetTenantUsageBreakdownResponse) String() string {
 func (*GetTenantUsageBreakdownResponse) ProtoMessage() {}
 
 func (x *GetTenantUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[194]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11495,7 +11607,7 @@ func (x *GetTenantUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantUsageBreakdownResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantUsageBreakdownResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{194}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{196}
 }
 
 func (x *GetTenantUsageBreakdownResponse) GetData() []*UsageGroup {
@@ -11521,7 +11633,7 @@ type GetToolRequest struct {
 
 func (x *GetToolRequest) Reset() {
 	*x = GetToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11533,7 +11645,7 @@ func (x *GetToolRequest) String() string {
 func (*GetToolRequest) ProtoMessage() {}
 
 func (x *GetToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[195]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11546,7 +11658,7 @@ func (x *GetToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolRequest.ProtoReflect.Descriptor instead.
 func (*GetToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{195}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{197}
 }
 
 func (x *GetToolRequest) GetName() string {
@@ -11565,7 +11677,7 @@ type GetToolResponse struct {
 
 func (x *GetToolResponse) Reset() {
 	*x = GetToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11577,7 +11689,7 @@ func (x *GetToolResponse) String() string {
 func (*GetToolResponse) ProtoMessage() {}
 
 func (x *GetToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[196]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11590,7 +11702,7 @@ func (x *GetToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolResponse.ProtoReflect.Descriptor instead.
 func (*GetToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{196}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{198}
 }
 
 func (x *GetToolResponse) GetTool() *Tool {
@@ -11608,7 +11720,7 @@ type GetToolSearchSettingsRequest struct {
 
 func (x *GetToolSearchSettingsRequest) Reset() {
 	*x = GetToolSearchSettingsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11620,7 +11732,7 @@ func (x *GetToolSearchSettingsRequest) String() string {
 func (*GetToolSearchSettingsRequest) ProtoMessage() {}
 
 func (x *GetToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[197]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11633,7 +11745,7 @@ func (x *GetToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolSearchSettingsRequest.ProtoReflect.Descriptor instead.
 func (*GetToolSearchSettingsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{197}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{199}
 }
 
 type GetToolSearchSettingsResponse struct {
@@ -11645,7 +11757,7 @@ type GetToolSearchSettingsResponse struct {
 
 func (x *GetToolSearchSettingsResponse) Reset() {
 	*x = GetToolSearchSettingsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11657,7 +11769,7 @@ func (x *GetToolSearchSettingsResponse) String() string {
 func (*GetToolSearchSettingsResponse) ProtoMessage() {}
 
 func (x *GetToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[198]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11670,7 +11782,7 @@ func (x *GetToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolSearchSettingsResponse.ProtoReflect.Descriptor instead.
 func (*GetToolSearchSettingsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{198}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{200}
 }
 
 func (x *GetToolSearchSettingsResponse) GetToolSearchSettings() *ToolSearchSettings {
@@ -11690,7 +11802,7 @@ type GetToolVersionRequest struct {
 
 func (x *GetToolVersionRequest) Reset() {
 	*x = GetToolVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11702,7 +11814,7 @@ func (x *GetToolVersionRequest) String() string {
 func (*GetToolVersionRequest) ProtoMessage() {}
 
 func (x *GetToolVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[199]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11715,7 +11827,7 @@ func (x *GetToolVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetToolVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{199}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{201}
 }
 
 func (x *GetToolVersionRequest) GetName() string {
@@ -11741,7 +11853,7 @@ type GetToolVersionResponse struct {
 
 func (x *GetToolVersionResponse) Reset() {
 	*x = GetToolVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11753,7 +11865,7 @@ func (x *GetToolVersionResponse) String() string {
 func (*GetToolVersionResponse) ProtoMessage() {}
 
 func (x *GetToolVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[200]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11766,7 +11878,7 @@ func (x *GetToolVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetToolVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetToolVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{200}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{202}
 }
 
 func (x *GetToolVersionResponse) GetTool() *Tool {
@@ -11785,7 +11897,7 @@ type GetTurnRequest struct {
 
 func (x *GetTurnRequest) Reset() {
 	*x = GetTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11797,7 +11909,7 @@ func (x *GetTurnRequest) String() string {
 func (*GetTurnRequest) ProtoMessage() {}
 
 func (x *GetTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[201]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11810,7 +11922,7 @@ func (x *GetTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTurnRequest.ProtoReflect.Descriptor instead.
 func (*GetTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{201}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{203}
 }
 
 func (x *GetTurnRequest) GetId() string {
@@ -11829,7 +11941,7 @@ type GetTurnResponse struct {
 
 func (x *GetTurnResponse) Reset() {
 	*x = GetTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11841,7 +11953,7 @@ func (x *GetTurnResponse) String() string {
 func (*GetTurnResponse) ProtoMessage() {}
 
 func (x *GetTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[202]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11854,7 +11966,7 @@ func (x *GetTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTurnResponse.ProtoReflect.Descriptor instead.
 func (*GetTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{202}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{204}
 }
 
 func (x *GetTurnResponse) GetTurn() *Turn {
@@ -11879,7 +11991,7 @@ type GetUsageBreakdownRequest struct {
 
 func (x *GetUsageBreakdownRequest) Reset() {
 	*x = GetUsageBreakdownRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11891,7 +12003,7 @@ func (x *GetUsageBreakdownRequest) String() string {
 func (*GetUsageBreakdownRequest) ProtoMessage() {}
 
 func (x *GetUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[203]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11904,7 +12016,7 @@ func (x *GetUsageBreakdownRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageBreakdownRequest.ProtoReflect.Descriptor instead.
 func (*GetUsageBreakdownRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{203}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{205}
 }
 
 func (x *GetUsageBreakdownRequest) GetGroupBy() string {
@@ -11966,7 +12078,7 @@ type GetUsageBreakdownResponse struct {
 
 func (x *GetUsageBreakdownResponse) Reset() {
 	*x = GetUsageBreakdownResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11978,7 +12090,7 @@ func (x *GetUsageBreakdownResponse) String() string {
 func (*GetUsageBreakdownResponse) ProtoMessage() {}
 
 func (x *GetUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[204]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11991,7 +12103,7 @@ func (x *GetUsageBreakdownResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageBreakdownResponse.ProtoReflect.Descriptor instead.
 func (*GetUsageBreakdownResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{204}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{206}
 }
 
 func (x *GetUsageBreakdownResponse) GetData() []*UsageGroup {
@@ -12018,7 +12130,7 @@ type GetUsageRequest struct {
 
 func (x *GetUsageRequest) Reset() {
 	*x = GetUsageRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12030,7 +12142,7 @@ func (x *GetUsageRequest) String() string {
 func (*GetUsageRequest) ProtoMessage() {}
 
 func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[205]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12043,7 +12155,7 @@ func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageRequest.ProtoReflect.Descriptor instead.
 func (*GetUsageRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{205}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{207}
 }
 
 func (x *GetUsageRequest) GetMonth() string {
@@ -12069,7 +12181,7 @@ type GetUsageResponse struct {
 
 func (x *GetUsageResponse) Reset() {
 	*x = GetUsageResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12081,7 +12193,7 @@ func (x *GetUsageResponse) String() string {
 func (*GetUsageResponse) ProtoMessage() {}
 
 func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[206]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12094,7 +12206,7 @@ func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageResponse.ProtoReflect.Descriptor instead.
 func (*GetUsageResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{206}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{208}
 }
 
 func (x *GetUsageResponse) GetUsage() *Usage {
@@ -12112,7 +12224,7 @@ type GetUserDefaultsRequest struct {
 
 func (x *GetUserDefaultsRequest) Reset() {
 	*x = GetUserDefaultsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12124,7 +12236,7 @@ func (x *GetUserDefaultsRequest) String() string {
 func (*GetUserDefaultsRequest) ProtoMessage() {}
 
 func (x *GetUserDefaultsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[207]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12137,7 +12249,7 @@ func (x *GetUserDefaultsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserDefaultsRequest.ProtoReflect.Descriptor instead.
 func (*GetUserDefaultsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{207}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{209}
 }
 
 type GetUserDefaultsResponse struct {
@@ -12149,7 +12261,7 @@ type GetUserDefaultsResponse struct {
 
 func (x *GetUserDefaultsResponse) Reset() {
 	*x = GetUserDefaultsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12161,7 +12273,7 @@ func (x *GetUserDefaultsResponse) String() string {
 func (*GetUserDefaultsResponse) ProtoMessage() {}
 
 func (x *GetUserDefaultsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[208]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12174,7 +12286,7 @@ func (x *GetUserDefaultsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserDefaultsResponse.ProtoReflect.Descriptor instead.
 func (*GetUserDefaultsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{208}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{210}
 }
 
 func (x *GetUserDefaultsResponse) GetUserDefaults() *UserDefaults {
@@ -12193,7 +12305,7 @@ type GetUserRequest struct {
 
 func (x *GetUserRequest) Reset() {
 	*x = GetUserRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12205,7 +12317,7 @@ func (x *GetUserRequest) String() string {
 func (*GetUserRequest) ProtoMessage() {}
 
 func (x *GetUserRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[209]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12218,7 +12330,7 @@ func (x *GetUserRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserRequest.ProtoReflect.Descriptor instead.
 func (*GetUserRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{209}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{211}
 }
 
 func (x *GetUserRequest) GetId() string {
@@ -12237,7 +12349,7 @@ type GetUserResponse struct {
 
 func (x *GetUserResponse) Reset() {
 	*x = GetUserResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12249,7 +12361,7 @@ func (x *GetUserResponse) String() string {
 func (*GetUserResponse) ProtoMessage() {}
 
 func (x *GetUserResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[210]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12262,7 +12374,7 @@ func (x *GetUserResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUserResponse.ProtoReflect.Descriptor instead.
 func (*GetUserResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{210}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{212}
 }
 
 func (x *GetUserResponse) GetUser() *User {
@@ -12281,7 +12393,7 @@ type GetWorkflowRequest struct {
 
 func (x *GetWorkflowRequest) Reset() {
 	*x = GetWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12293,7 +12405,7 @@ func (x *GetWorkflowRequest) String() string {
 func (*GetWorkflowRequest) ProtoMessage() {}
 
 func (x *GetWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[211]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12306,7 +12418,7 @@ func (x *GetWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{211}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{213}
 }
 
 func (x *GetWorkflowRequest) GetName() string {
@@ -12325,7 +12437,7 @@ type GetWorkflowResponse struct {
 
 func (x *GetWorkflowResponse) Reset() {
 	*x = GetWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12337,7 +12449,7 @@ func (x *GetWorkflowResponse) String() string {
 func (*GetWorkflowResponse) ProtoMessage() {}
 
 func (x *GetWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[212]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12350,7 +12462,7 @@ func (x *GetWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{212}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{214}
 }
 
 func (x *GetWorkflowResponse) GetWorkflow() *Workflow {
@@ -12369,7 +12481,7 @@ type GetWorkflowRunRequest struct {
 
 func (x *GetWorkflowRunRequest) Reset() {
 	*x = GetWorkflowRunRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12381,7 +12493,7 @@ func (x *GetWorkflowRunRequest) String() string {
 func (*GetWorkflowRunRequest) ProtoMessage() {}
 
 func (x *GetWorkflowRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[213]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12394,7 +12506,7 @@ func (x *GetWorkflowRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRunRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRunRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{213}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{215}
 }
 
 func (x *GetWorkflowRunRequest) GetId() string {
@@ -12413,7 +12525,7 @@ type GetWorkflowRunResponse struct {
 
 func (x *GetWorkflowRunResponse) Reset() {
 	*x = GetWorkflowRunResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12425,7 +12537,7 @@ func (x *GetWorkflowRunResponse) String() string {
 func (*GetWorkflowRunResponse) ProtoMessage() {}
 
 func (x *GetWorkflowRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[214]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12438,7 +12550,7 @@ func (x *GetWorkflowRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowRunResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowRunResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{214}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{216}
 }
 
 func (x *GetWorkflowRunResponse) GetWorkflowRun() *WorkflowRun {
@@ -12458,7 +12570,7 @@ type GetWorkflowVersionRequest struct {
 
 func (x *GetWorkflowVersionRequest) Reset() {
 	*x = GetWorkflowVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12470,7 +12582,7 @@ func (x *GetWorkflowVersionRequest) String() string {
 func (*GetWorkflowVersionRequest) ProtoMessage() {}
 
 func (x *GetWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[215]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12483,7 +12595,7 @@ func (x *GetWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetWorkflowVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{215}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{217}
 }
 
 func (x *GetWorkflowVersionRequest) GetName() string {
@@ -12509,7 +12621,7 @@ type GetWorkflowVersionResponse struct {
 
 func (x *GetWorkflowVersionResponse) Reset() {
 	*x = GetWorkflowVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12521,7 +12633,7 @@ func (x *GetWorkflowVersionResponse) String() string {
 func (*GetWorkflowVersionResponse) ProtoMessage() {}
 
 func (x *GetWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[216]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12534,7 +12646,7 @@ func (x *GetWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWorkflowVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetWorkflowVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{216}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{218}
 }
 
 func (x *GetWorkflowVersionResponse) GetWorkflow() *Workflow {
@@ -12555,7 +12667,7 @@ type ImportBundleRequest struct {
 
 func (x *ImportBundleRequest) Reset() {
 	*x = ImportBundleRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12567,7 +12679,7 @@ func (x *ImportBundleRequest) String() string {
 func (*ImportBundleRequest) ProtoMessage() {}
 
 func (x *ImportBundleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[217]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12580,7 +12692,7 @@ func (x *ImportBundleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportBundleRequest.ProtoReflect.Descriptor instead.
 func (*ImportBundleRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{217}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{219}
 }
 
 func (x *ImportBundleRequest) GetBundle() *Bundle {
@@ -12613,7 +12725,7 @@ type ImportBundleResponse struct {
 
 func (x *ImportBundleResponse) Reset() {
 	*x = ImportBundleResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12625,7 +12737,7 @@ func (x *ImportBundleResponse) String() string {
 func (*ImportBundleResponse) ProtoMessage() {}
 
 func (x *ImportBundleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[218]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12638,7 +12750,7 @@ func (x *ImportBundleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportBundleResponse.ProtoReflect.Descriptor instead.
 func (*ImportBundleResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{218}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{220}
 }
 
 func (x *ImportBundleResponse) GetImportReport() *ImportReport {
@@ -12666,7 +12778,7 @@ type ImportMcpRequest struct {
 
 func (x *ImportMcpRequest) Reset() {
 	*x = ImportMcpRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12678,7 +12790,7 @@ func (x *ImportMcpRequest) String() string {
 func (*ImportMcpRequest) ProtoMessage() {}
 
 func (x *ImportMcpRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[219]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12691,7 +12803,7 @@ func (x *ImportMcpRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportMcpRequest.ProtoReflect.Descriptor instead.
 func (*ImportMcpRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{219}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{221}
 }
 
 func (x *ImportMcpRequest) GetName() string {
@@ -12773,7 +12885,7 @@ type ImportMcpResponse struct {
 
 func (x *ImportMcpResponse) Reset() {
 	*x = ImportMcpResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12785,7 +12897,7 @@ func (x *ImportMcpResponse) String() string {
 func (*ImportMcpResponse) ProtoMessage() {}
 
 func (x *ImportMcpResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[220]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12798,7 +12910,7 @@ func (x *ImportMcpResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportMcpResponse.ProtoReflect.Descriptor instead.
 func (*ImportMcpResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{220}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{222}
 }
 
 func (x *ImportMcpResponse) GetToolImportReport() *ToolImportReport {
@@ -12818,7 +12930,7 @@ type ImportNote struct {
 
 func (x *ImportNote) Reset() {
 	*x = ImportNote{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12830,7 +12942,7 @@ func (x *ImportNote) String() string {
 func (*ImportNote) ProtoMessage() {}
 
 func (x *ImportNote) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[221]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12843,7 +12955,7 @@ func (x *ImportNote) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportNote.ProtoReflect.Descriptor instead.
 func (*ImportNote) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{221}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{223}
 }
 
 func (x *ImportNote) GetPath() string {
@@ -12882,7 +12994,7 @@ type ImportOpenApiRequest struct {
 
 func (x *ImportOpenApiRequest) Reset() {
 	*x = ImportOpenApiRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -12894,7 +13006,7 @@ func (x *ImportOpenApiRequest) String() string {
 func (*ImportOpenApiRequest) ProtoMessage() {}
 
 func (x *ImportOpenApiRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[222]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -12907,7 +13019,7 @@ func (x *ImportOpenApiRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportOpenApiRequest.ProtoReflect.Descriptor instead.
 func (*ImportOpenApiRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{222}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{224}
 }
 
 func (x *ImportOpenApiRequest) GetName() string {
@@ -13017,7 +13129,7 @@ type ImportOpenApiResponse struct {
 
 func (x *ImportOpenApiResponse) Reset() {
 	*x = ImportOpenApiResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13029,7 +13141,7 @@ func (x *ImportOpenApiResponse) String() string {
 func (*ImportOpenApiResponse) ProtoMessage() {}
 
 func (x *ImportOpenApiResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[223]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13042,7 +13154,7 @@ func (x *ImportOpenApiResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportOpenApiResponse.ProtoReflect.Descriptor instead.
 func (*ImportOpenApiResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{223}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{225}
 }
 
 func (x *ImportOpenApiResponse) GetToolImportReport() *ToolImportReport {
@@ -13064,7 +13176,7 @@ type ImportReport struct {
 
 func (x *ImportReport) Reset() {
 	*x = ImportReport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13076,7 +13188,7 @@ func (x *ImportReport) String() string {
 func (*ImportReport) ProtoMessage() {}
 
 func (x *ImportReport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[224]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13089,7 +13201,7 @@ func (x *ImportReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportReport.ProtoReflect.Descriptor instead.
 func (*ImportReport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{224}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{226}
 }
 
 func (x *ImportReport) GetDryRun() bool {
@@ -13138,7 +13250,7 @@ type ImportRetellRequest struct {
 
 func (x *ImportRetellRequest) Reset() {
 	*x = ImportRetellRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13150,7 +13262,7 @@ func (x *ImportRetellRequest) String() string {
 func (*ImportRetellRequest) ProtoMessage() {}
 
 func (x *ImportRetellRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[225]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13163,7 +13275,7 @@ func (x *ImportRetellRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRetellRequest.ProtoReflect.Descriptor instead.
 func (*ImportRetellRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{225}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{227}
 }
 
 func (x *ImportRetellRequest) GetAgent() string {
@@ -13245,7 +13357,7 @@ type ImportRetellResponse struct {
 
 func (x *ImportRetellResponse) Reset() {
 	*x = ImportRetellResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13257,7 +13369,7 @@ func (x *ImportRetellResponse) String() string {
 func (*ImportRetellResponse) ProtoMessage() {}
 
 func (x *ImportRetellResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[226]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13270,7 +13382,7 @@ func (x *ImportRetellResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRetellResponse.ProtoReflect.Descriptor instead.
 func (*ImportRetellResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{226}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{228}
 }
 
 func (x *ImportRetellResponse) GetRetellImport() *RetellImport {
@@ -13302,7 +13414,7 @@ type ImportRule struct {
 
 func (x *ImportRule) Reset() {
 	*x = ImportRule{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13314,7 +13426,7 @@ func (x *ImportRule) String() string {
 func (*ImportRule) ProtoMessage() {}
 
 func (x *ImportRule) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[227]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13327,7 +13439,7 @@ func (x *ImportRule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRule.ProtoReflect.Descriptor instead.
 func (*ImportRule) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{227}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{229}
 }
 
 func (x *ImportRule) GetMatchJson() string {
@@ -13438,7 +13550,7 @@ type ImportRuleRetry struct {
 
 func (x *ImportRuleRetry) Reset() {
 	*x = ImportRuleRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13450,7 +13562,7 @@ func (x *ImportRuleRetry) String() string {
 func (*ImportRuleRetry) ProtoMessage() {}
 
 func (x *ImportRuleRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[228]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13463,7 +13575,7 @@ func (x *ImportRuleRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportRuleRetry.ProtoReflect.Descriptor instead.
 func (*ImportRuleRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{228}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{230}
 }
 
 func (x *ImportRuleRetry) GetMaxAttempts() int64 {
@@ -13497,7 +13609,7 @@ type ImportedTool struct {
 
 func (x *ImportedTool) Reset() {
 	*x = ImportedTool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13509,7 +13621,7 @@ func (x *ImportedTool) String() string {
 func (*ImportedTool) ProtoMessage() {}
 
 func (x *ImportedTool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[229]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13522,7 +13634,7 @@ func (x *ImportedTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportedTool.ProtoReflect.Descriptor instead.
 func (*ImportedTool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{229}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{231}
 }
 
 func (x *ImportedTool) GetName() string {
@@ -13588,6 +13700,58 @@ func (x *ImportedTool) GetRules() []int64 {
 	return nil
 }
 
+type InheritedFields struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Description    *string                `protobuf:"bytes,1,opt,name=description,proto3,oneof" json:"description,omitempty"`
+	ParametersJson string                 `protobuf:"bytes,2,opt,name=parameters_json,json=parametersJson,proto3" json:"parameters_json,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *InheritedFields) Reset() {
+	*x = InheritedFields{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InheritedFields) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InheritedFields) ProtoMessage() {}
+
+func (x *InheritedFields) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InheritedFields.ProtoReflect.Descriptor instead.
+func (*InheritedFields) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{232}
+}
+
+func (x *InheritedFields) GetDescription() string {
+	if x != nil && x.Description != nil {
+		return *x.Description
+	}
+	return ""
+}
+
+func (x *InheritedFields) GetParametersJson() string {
+	if x != nil {
+		return x.ParametersJson
+	}
+	return ""
+}
+
 type InputPart struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Type          string                 `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"` // One of: text, file
@@ -13602,7 +13766,7 @@ type InputPart struct {
 
 func (x *InputPart) Reset() {
 	*x = InputPart{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13614,7 +13778,7 @@ func (x *InputPart) String() string {
 func (*InputPart) ProtoMessage() {}
 
 func (x *InputPart) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[230]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13627,7 +13791,7 @@ func (x *InputPart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InputPart.ProtoReflect.Descriptor instead.
 func (*InputPart) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{230}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{233}
 }
 
 func (x *InputPart) GetType() string {
@@ -13685,7 +13849,7 @@ type InsightFigures struct {
 
 func (x *InsightFigures) Reset() {
 	*x = InsightFigures{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13697,7 +13861,7 @@ func (x *InsightFigures) String() string {
 func (*InsightFigures) ProtoMessage() {}
 
 func (x *InsightFigures) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[231]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13710,7 +13874,7 @@ func (x *InsightFigures) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InsightFigures.ProtoReflect.Descriptor instead.
 func (*InsightFigures) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{231}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{234}
 }
 
 func (x *InsightFigures) GetCount() int64 {
@@ -13764,7 +13928,7 @@ type InsightGroup struct {
 
 func (x *InsightGroup) Reset() {
 	*x = InsightGroup{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13776,7 +13940,7 @@ func (x *InsightGroup) String() string {
 func (*InsightGroup) ProtoMessage() {}
 
 func (x *InsightGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[232]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13789,7 +13953,7 @@ func (x *InsightGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InsightGroup.ProtoReflect.Descriptor instead.
 func (*InsightGroup) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{232}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{235}
 }
 
 func (x *InsightGroup) GetTool() string {
@@ -13861,7 +14025,7 @@ type InsightPeriod struct {
 
 func (x *InsightPeriod) Reset() {
 	*x = InsightPeriod{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13873,7 +14037,7 @@ func (x *InsightPeriod) String() string {
 func (*InsightPeriod) ProtoMessage() {}
 
 func (x *InsightPeriod) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[233]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13886,7 +14050,7 @@ func (x *InsightPeriod) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InsightPeriod.ProtoReflect.Descriptor instead.
 func (*InsightPeriod) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{233}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{236}
 }
 
 func (x *InsightPeriod) GetStart() string {
@@ -13931,7 +14095,7 @@ type Insights struct {
 	Interval      string                 `protobuf:"bytes,3,opt,name=interval,proto3" json:"interval,omitempty"` // One of: hour, day
 	Totals        *InsightGroup          `protobuf:"bytes,4,opt,name=totals,proto3" json:"totals,omitempty"`     // It names what it is grouped by. Null stands for work without one
 	Series        []*InsightPeriod       `protobuf:"bytes,5,rep,name=series,proto3" json:"series,omitempty"`     // Every period of the range, oldest first
-	Data          []*InsightGroup        `protobuf:"bytes,6,rep,name=data,proto3" json:"data,omitempty"`         // The busiest first
+	Data          []*InsightGroup        `protobuf:"bytes,6,rep,name=data,proto3" json:"data,omitempty"`         // The busiest first, unless `sort` is given
 	NextCursor    *string                `protobuf:"bytes,7,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -13939,7 +14103,7 @@ type Insights struct {
 
 func (x *Insights) Reset() {
 	*x = Insights{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -13951,7 +14115,7 @@ func (x *Insights) String() string {
 func (*Insights) ProtoMessage() {}
 
 func (x *Insights) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[234]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -13964,7 +14128,7 @@ func (x *Insights) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Insights.ProtoReflect.Descriptor instead.
 func (*Insights) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{234}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{237}
 }
 
 func (x *Insights) GetFrom() string {
@@ -14028,7 +14192,7 @@ type InstallCatalogRequest struct {
 
 func (x *InstallCatalogRequest) Reset() {
 	*x = InstallCatalogRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14040,7 +14204,7 @@ func (x *InstallCatalogRequest) String() string {
 func (*InstallCatalogRequest) ProtoMessage() {}
 
 func (x *InstallCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[235]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14053,7 +14217,7 @@ func (x *InstallCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstallCatalogRequest.ProtoReflect.Descriptor instead.
 func (*InstallCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{235}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{238}
 }
 
 func (x *InstallCatalogRequest) GetName() string {
@@ -14093,7 +14257,7 @@ type InstallCatalogResponse struct {
 
 func (x *InstallCatalogResponse) Reset() {
 	*x = InstallCatalogResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14105,7 +14269,7 @@ func (x *InstallCatalogResponse) String() string {
 func (*InstallCatalogResponse) ProtoMessage() {}
 
 func (x *InstallCatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[236]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14118,7 +14282,7 @@ func (x *InstallCatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InstallCatalogResponse.ProtoReflect.Descriptor instead.
 func (*InstallCatalogResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{236}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{239}
 }
 
 func (x *InstallCatalogResponse) GetInstallation() *Installation {
@@ -14138,7 +14302,7 @@ type Installation struct {
 
 func (x *Installation) Reset() {
 	*x = Installation{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14150,7 +14314,7 @@ func (x *Installation) String() string {
 func (*Installation) ProtoMessage() {}
 
 func (x *Installation) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[237]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14163,7 +14327,7 @@ func (x *Installation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Installation.ProtoReflect.Descriptor instead.
 func (*Installation) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{237}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
 }
 
 func (x *Installation) GetChanges() []*DefinitionChange {
@@ -14180,6 +14344,66 @@ func (x *Installation) GetSecret() string {
 	return ""
 }
 
+type InstalledPlugin struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ToolPrefix    string                 `protobuf:"bytes,1,opt,name=tool_prefix,json=toolPrefix,proto3" json:"tool_prefix,omitempty"`
+	SettingsJson  string                 `protobuf:"bytes,2,opt,name=settings_json,json=settingsJson,proto3" json:"settings_json,omitempty"`
+	Tools         []string               `protobuf:"bytes,3,rep,name=tools,proto3" json:"tools,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InstalledPlugin) Reset() {
+	*x = InstalledPlugin{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InstalledPlugin) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InstalledPlugin) ProtoMessage() {}
+
+func (x *InstalledPlugin) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InstalledPlugin.ProtoReflect.Descriptor instead.
+func (*InstalledPlugin) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
+}
+
+func (x *InstalledPlugin) GetToolPrefix() string {
+	if x != nil {
+		return x.ToolPrefix
+	}
+	return ""
+}
+
+func (x *InstalledPlugin) GetSettingsJson() string {
+	if x != nil {
+		return x.SettingsJson
+	}
+	return ""
+}
+
+func (x *InstalledPlugin) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
 type InterruptConversationRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -14191,7 +14415,7 @@ type InterruptConversationRequest struct {
 
 func (x *InterruptConversationRequest) Reset() {
 	*x = InterruptConversationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14203,7 +14427,7 @@ func (x *InterruptConversationRequest) String() string {
 func (*InterruptConversationRequest) ProtoMessage() {}
 
 func (x *InterruptConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[238]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14216,7 +14440,7 @@ func (x *InterruptConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptConversationRequest.ProtoReflect.Descriptor instead.
 func (*InterruptConversationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{238}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
 }
 
 func (x *InterruptConversationRequest) GetId() string {
@@ -14248,7 +14472,7 @@ type InterruptConversationResponse struct {
 
 func (x *InterruptConversationResponse) Reset() {
 	*x = InterruptConversationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14260,7 +14484,7 @@ func (x *InterruptConversationResponse) String() string {
 func (*InterruptConversationResponse) ProtoMessage() {}
 
 func (x *InterruptConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[239]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14273,7 +14497,7 @@ func (x *InterruptConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptConversationResponse.ProtoReflect.Descriptor instead.
 func (*InterruptConversationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{239}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
 }
 
 type Judge struct {
@@ -14286,7 +14510,7 @@ type Judge struct {
 
 func (x *Judge) Reset() {
 	*x = Judge{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14298,7 +14522,7 @@ func (x *Judge) String() string {
 func (*Judge) ProtoMessage() {}
 
 func (x *Judge) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[240]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14311,7 +14535,7 @@ func (x *Judge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Judge.ProtoReflect.Descriptor instead.
 func (*Judge) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{240}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
 }
 
 func (x *Judge) GetModel() string {
@@ -14340,7 +14564,7 @@ type Latency struct {
 
 func (x *Latency) Reset() {
 	*x = Latency{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14352,7 +14576,7 @@ func (x *Latency) String() string {
 func (*Latency) ProtoMessage() {}
 
 func (x *Latency) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[241]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14365,7 +14589,7 @@ func (x *Latency) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Latency.ProtoReflect.Descriptor instead.
 func (*Latency) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{241}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
 }
 
 func (x *Latency) GetMean() int64 {
@@ -14407,7 +14631,7 @@ type ListAgentVersionsRequest struct {
 
 func (x *ListAgentVersionsRequest) Reset() {
 	*x = ListAgentVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14419,7 +14643,7 @@ func (x *ListAgentVersionsRequest) String() string {
 func (*ListAgentVersionsRequest) ProtoMessage() {}
 
 func (x *ListAgentVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[242]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14432,7 +14656,7 @@ func (x *ListAgentVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListAgentVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{242}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
 }
 
 func (x *ListAgentVersionsRequest) GetName() string {
@@ -14466,7 +14690,7 @@ type ListAgentVersionsResponse struct {
 
 func (x *ListAgentVersionsResponse) Reset() {
 	*x = ListAgentVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14478,7 +14702,7 @@ func (x *ListAgentVersionsResponse) String() string {
 func (*ListAgentVersionsResponse) ProtoMessage() {}
 
 func (x *ListAgentVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[243]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14491,7 +14715,7 @@ func (x *ListAgentVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListAgentVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{243}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
 }
 
 func (x *ListAgentVersionsResponse) GetData() []*Agent {
@@ -14519,7 +14743,7 @@ type ListAgentsRequest struct {
 
 func (x *ListAgentsRequest) Reset() {
 	*x = ListAgentsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14531,7 +14755,7 @@ func (x *ListAgentsRequest) String() string {
 func (*ListAgentsRequest) ProtoMessage() {}
 
 func (x *ListAgentsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[244]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14544,7 +14768,7 @@ func (x *ListAgentsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentsRequest.ProtoReflect.Descriptor instead.
 func (*ListAgentsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{244}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
 }
 
 func (x *ListAgentsRequest) GetLimit() int64 {
@@ -14578,7 +14802,7 @@ type ListAgentsResponse struct {
 
 func (x *ListAgentsResponse) Reset() {
 	*x = ListAgentsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14590,7 +14814,7 @@ func (x *ListAgentsResponse) String() string {
 func (*ListAgentsResponse) ProtoMessage() {}
 
 func (x *ListAgentsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[245]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14603,7 +14827,7 @@ func (x *ListAgentsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAgentsResponse.ProtoReflect.Descriptor instead.
 func (*ListAgentsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{245}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
 }
 
 func (x *ListAgentsResponse) GetData() []*Agent {
@@ -14640,7 +14864,7 @@ type ListAllTurnsRequest struct {
 
 func (x *ListAllTurnsRequest) Reset() {
 	*x = ListAllTurnsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14652,7 +14876,7 @@ func (x *ListAllTurnsRequest) String() string {
 func (*ListAllTurnsRequest) ProtoMessage() {}
 
 func (x *ListAllTurnsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[246]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14665,7 +14889,7 @@ func (x *ListAllTurnsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAllTurnsRequest.ProtoReflect.Descriptor instead.
 func (*ListAllTurnsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{246}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
 }
 
 func (x *ListAllTurnsRequest) GetLimit() int64 {
@@ -14762,7 +14986,7 @@ type ListAllTurnsResponse struct {
 
 func (x *ListAllTurnsResponse) Reset() {
 	*x = ListAllTurnsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14774,7 +14998,7 @@ func (x *ListAllTurnsResponse) String() string {
 func (*ListAllTurnsResponse) ProtoMessage() {}
 
 func (x *ListAllTurnsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[247]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14787,7 +15011,7 @@ func (x *ListAllTurnsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAllTurnsResponse.ProtoReflect.Descriptor instead.
 func (*ListAllTurnsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{247}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
 }
 
 func (x *ListAllTurnsResponse) GetData() []*Turn {
@@ -14821,7 +15045,7 @@ type ListAuditRequest struct {
 
 func (x *ListAuditRequest) Reset() {
 	*x = ListAuditRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14833,7 +15057,7 @@ func (x *ListAuditRequest) String() string {
 func (*ListAuditRequest) ProtoMessage() {}
 
 func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[248]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14846,7 +15070,7 @@ func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditRequest.ProtoReflect.Descriptor instead.
 func (*ListAuditRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{248}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
 }
 
 func (x *ListAuditRequest) GetLimit() int64 {
@@ -14922,7 +15146,7 @@ type ListAuditResponse struct {
 
 func (x *ListAuditResponse) Reset() {
 	*x = ListAuditResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -14934,7 +15158,7 @@ func (x *ListAuditResponse) String() string {
 func (*ListAuditResponse) ProtoMessage() {}
 
 func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[249]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -14947,7 +15171,7 @@ func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditResponse.ProtoReflect.Descriptor instead.
 func (*ListAuditResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{249}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
 }
 
 func (x *ListAuditResponse) GetData() []*AuditEntry {
@@ -14988,7 +15212,7 @@ type ListCallsRequest struct {
 
 func (x *ListCallsRequest) Reset() {
 	*x = ListCallsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15000,7 +15224,7 @@ func (x *ListCallsRequest) String() string {
 func (*ListCallsRequest) ProtoMessage() {}
 
 func (x *ListCallsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[250]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15013,7 +15237,7 @@ func (x *ListCallsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCallsRequest.ProtoReflect.Descriptor instead.
 func (*ListCallsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{250}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
 }
 
 func (x *ListCallsRequest) GetLimit() int64 {
@@ -15138,7 +15362,7 @@ type ListCallsResponse struct {
 
 func (x *ListCallsResponse) Reset() {
 	*x = ListCallsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15150,7 +15374,7 @@ func (x *ListCallsResponse) String() string {
 func (*ListCallsResponse) ProtoMessage() {}
 
 func (x *ListCallsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[251]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15163,7 +15387,7 @@ func (x *ListCallsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCallsResponse.ProtoReflect.Descriptor instead.
 func (*ListCallsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{251}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
 }
 
 func (x *ListCallsResponse) GetData() []*Call {
@@ -15188,7 +15412,7 @@ type ListCatalogRequest struct {
 
 func (x *ListCatalogRequest) Reset() {
 	*x = ListCatalogRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15200,7 +15424,7 @@ func (x *ListCatalogRequest) String() string {
 func (*ListCatalogRequest) ProtoMessage() {}
 
 func (x *ListCatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[252]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15213,7 +15437,7 @@ func (x *ListCatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCatalogRequest.ProtoReflect.Descriptor instead.
 func (*ListCatalogRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{252}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
 }
 
 type ListCatalogResponse struct {
@@ -15226,7 +15450,7 @@ type ListCatalogResponse struct {
 
 func (x *ListCatalogResponse) Reset() {
 	*x = ListCatalogResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15238,7 +15462,7 @@ func (x *ListCatalogResponse) String() string {
 func (*ListCatalogResponse) ProtoMessage() {}
 
 func (x *ListCatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[253]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15251,7 +15475,7 @@ func (x *ListCatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCatalogResponse.ProtoReflect.Descriptor instead.
 func (*ListCatalogResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{253}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
 }
 
 func (x *ListCatalogResponse) GetData() []*Plugin {
@@ -15279,7 +15503,7 @@ type ListConnectionsRequest struct {
 
 func (x *ListConnectionsRequest) Reset() {
 	*x = ListConnectionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15291,7 +15515,7 @@ func (x *ListConnectionsRequest) String() string {
 func (*ListConnectionsRequest) ProtoMessage() {}
 
 func (x *ListConnectionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[254]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15304,7 +15528,7 @@ func (x *ListConnectionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectionsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{254}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
 }
 
 func (x *ListConnectionsRequest) GetId() string {
@@ -15338,7 +15562,7 @@ type ListConnectionsResponse struct {
 
 func (x *ListConnectionsResponse) Reset() {
 	*x = ListConnectionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15350,7 +15574,7 @@ func (x *ListConnectionsResponse) String() string {
 func (*ListConnectionsResponse) ProtoMessage() {}
 
 func (x *ListConnectionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[255]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15363,7 +15587,7 @@ func (x *ListConnectionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectionsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{255}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
 }
 
 func (x *ListConnectionsResponse) GetData() []*Connection {
@@ -15391,7 +15615,7 @@ type ListConnectorVersionsRequest struct {
 
 func (x *ListConnectorVersionsRequest) Reset() {
 	*x = ListConnectorVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15403,7 +15627,7 @@ func (x *ListConnectorVersionsRequest) String() string {
 func (*ListConnectorVersionsRequest) ProtoMessage() {}
 
 func (x *ListConnectorVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[256]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15416,7 +15640,7 @@ func (x *ListConnectorVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectorVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{256}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
 }
 
 func (x *ListConnectorVersionsRequest) GetName() string {
@@ -15450,7 +15674,7 @@ type ListConnectorVersionsResponse struct {
 
 func (x *ListConnectorVersionsResponse) Reset() {
 	*x = ListConnectorVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15462,7 +15686,7 @@ func (x *ListConnectorVersionsResponse) String() string {
 func (*ListConnectorVersionsResponse) ProtoMessage() {}
 
 func (x *ListConnectorVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[257]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15475,7 +15699,7 @@ func (x *ListConnectorVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectorVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{257}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
 }
 
 func (x *ListConnectorVersionsResponse) GetData() []*Connector {
@@ -15502,7 +15726,7 @@ type ListConnectorsRequest struct {
 
 func (x *ListConnectorsRequest) Reset() {
 	*x = ListConnectorsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15514,7 +15738,7 @@ func (x *ListConnectorsRequest) String() string {
 func (*ListConnectorsRequest) ProtoMessage() {}
 
 func (x *ListConnectorsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[258]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15527,7 +15751,7 @@ func (x *ListConnectorsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorsRequest.ProtoReflect.Descriptor instead.
 func (*ListConnectorsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{258}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
 }
 
 func (x *ListConnectorsRequest) GetLimit() int64 {
@@ -15554,7 +15778,7 @@ type ListConnectorsResponse struct {
 
 func (x *ListConnectorsResponse) Reset() {
 	*x = ListConnectorsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15566,7 +15790,7 @@ func (x *ListConnectorsResponse) String() string {
 func (*ListConnectorsResponse) ProtoMessage() {}
 
 func (x *ListConnectorsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[259]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15579,7 +15803,7 @@ func (x *ListConnectorsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectorsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{259}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
 }
 
 func (x *ListConnectorsResponse) GetData() []*Connector {
@@ -15609,7 +15833,7 @@ type ListConversationsRequest struct {
 
 func (x *ListConversationsRequest) Reset() {
 	*x = ListConversationsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15621,7 +15845,7 @@ func (x *ListConversationsRequest) String() string {
 func (*ListConversationsRequest) ProtoMessage() {}
 
 func (x *ListConversationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[260]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15634,7 +15858,7 @@ func (x *ListConversationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConversationsRequest.ProtoReflect.Descriptor instead.
 func (*ListConversationsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{260}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
 }
 
 func (x *ListConversationsRequest) GetLimit() int64 {
@@ -15682,7 +15906,7 @@ type ListConversationsResponse struct {
 
 func (x *ListConversationsResponse) Reset() {
 	*x = ListConversationsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15694,7 +15918,7 @@ func (x *ListConversationsResponse) String() string {
 func (*ListConversationsResponse) ProtoMessage() {}
 
 func (x *ListConversationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[261]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15707,7 +15931,7 @@ func (x *ListConversationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConversationsResponse.ProtoReflect.Descriptor instead.
 func (*ListConversationsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{261}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
 }
 
 func (x *ListConversationsResponse) GetData() []*Conversation {
@@ -15734,7 +15958,7 @@ type ListDeadLettersRequest struct {
 
 func (x *ListDeadLettersRequest) Reset() {
 	*x = ListDeadLettersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15746,7 +15970,7 @@ func (x *ListDeadLettersRequest) String() string {
 func (*ListDeadLettersRequest) ProtoMessage() {}
 
 func (x *ListDeadLettersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[262]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15759,7 +15983,7 @@ func (x *ListDeadLettersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeadLettersRequest.ProtoReflect.Descriptor instead.
 func (*ListDeadLettersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{262}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
 }
 
 func (x *ListDeadLettersRequest) GetLimit() int64 {
@@ -15786,7 +16010,7 @@ type ListDeadLettersResponse struct {
 
 func (x *ListDeadLettersResponse) Reset() {
 	*x = ListDeadLettersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15798,7 +16022,7 @@ func (x *ListDeadLettersResponse) String() string {
 func (*ListDeadLettersResponse) ProtoMessage() {}
 
 func (x *ListDeadLettersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[263]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15811,7 +16035,7 @@ func (x *ListDeadLettersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListDeadLettersResponse.ProtoReflect.Descriptor instead.
 func (*ListDeadLettersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{263}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
 }
 
 func (x *ListDeadLettersResponse) GetData() []*DeadLetter {
@@ -15840,7 +16064,7 @@ type ListFilesRequest struct {
 
 func (x *ListFilesRequest) Reset() {
 	*x = ListFilesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15852,7 +16076,7 @@ func (x *ListFilesRequest) String() string {
 func (*ListFilesRequest) ProtoMessage() {}
 
 func (x *ListFilesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[264]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15865,7 +16089,7 @@ func (x *ListFilesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFilesRequest.ProtoReflect.Descriptor instead.
 func (*ListFilesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{264}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
 }
 
 func (x *ListFilesRequest) GetLimit() int64 {
@@ -15906,7 +16130,7 @@ type ListFilesResponse struct {
 
 func (x *ListFilesResponse) Reset() {
 	*x = ListFilesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15918,7 +16142,7 @@ func (x *ListFilesResponse) String() string {
 func (*ListFilesResponse) ProtoMessage() {}
 
 func (x *ListFilesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[265]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15931,7 +16155,7 @@ func (x *ListFilesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFilesResponse.ProtoReflect.Descriptor instead.
 func (*ListFilesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{265}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
 }
 
 func (x *ListFilesResponse) GetData() []*StoredFile {
@@ -15958,7 +16182,7 @@ type ListImportsRequest struct {
 
 func (x *ListImportsRequest) Reset() {
 	*x = ListImportsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -15970,7 +16194,7 @@ func (x *ListImportsRequest) String() string {
 func (*ListImportsRequest) ProtoMessage() {}
 
 func (x *ListImportsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[266]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -15983,7 +16207,7 @@ func (x *ListImportsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListImportsRequest.ProtoReflect.Descriptor instead.
 func (*ListImportsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{266}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
 }
 
 func (x *ListImportsRequest) GetLimit() int64 {
@@ -16010,7 +16234,7 @@ type ListImportsResponse struct {
 
 func (x *ListImportsResponse) Reset() {
 	*x = ListImportsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16022,7 +16246,7 @@ func (x *ListImportsResponse) String() string {
 func (*ListImportsResponse) ProtoMessage() {}
 
 func (x *ListImportsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[267]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16035,7 +16259,7 @@ func (x *ListImportsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListImportsResponse.ProtoReflect.Descriptor instead.
 func (*ListImportsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{267}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
 }
 
 func (x *ListImportsResponse) GetData() []*ToolImport {
@@ -16062,7 +16286,7 @@ type ListKeysRequest struct {
 
 func (x *ListKeysRequest) Reset() {
 	*x = ListKeysRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16074,7 +16298,7 @@ func (x *ListKeysRequest) String() string {
 func (*ListKeysRequest) ProtoMessage() {}
 
 func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[268]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16087,7 +16311,7 @@ func (x *ListKeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysRequest.ProtoReflect.Descriptor instead.
 func (*ListKeysRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{268}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
 }
 
 func (x *ListKeysRequest) GetLimit() int64 {
@@ -16114,7 +16338,7 @@ type ListKeysResponse struct {
 
 func (x *ListKeysResponse) Reset() {
 	*x = ListKeysResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16126,7 +16350,7 @@ func (x *ListKeysResponse) String() string {
 func (*ListKeysResponse) ProtoMessage() {}
 
 func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[269]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16139,7 +16363,7 @@ func (x *ListKeysResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListKeysResponse.ProtoReflect.Descriptor instead.
 func (*ListKeysResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{269}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
 }
 
 func (x *ListKeysResponse) GetData() []*ApiKey {
@@ -16167,7 +16391,7 @@ type ListMessagesRequest struct {
 
 func (x *ListMessagesRequest) Reset() {
 	*x = ListMessagesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16179,7 +16403,7 @@ func (x *ListMessagesRequest) String() string {
 func (*ListMessagesRequest) ProtoMessage() {}
 
 func (x *ListMessagesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[270]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16192,7 +16416,7 @@ func (x *ListMessagesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMessagesRequest.ProtoReflect.Descriptor instead.
 func (*ListMessagesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{270}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
 }
 
 func (x *ListMessagesRequest) GetId() string {
@@ -16226,7 +16450,7 @@ type ListMessagesResponse struct {
 
 func (x *ListMessagesResponse) Reset() {
 	*x = ListMessagesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16238,7 +16462,7 @@ func (x *ListMessagesResponse) String() string {
 func (*ListMessagesResponse) ProtoMessage() {}
 
 func (x *ListMessagesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[271]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16251,7 +16475,7 @@ func (x *ListMessagesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMessagesResponse.ProtoReflect.Descriptor instead.
 func (*ListMessagesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{271}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
 }
 
 func (x *ListMessagesResponse) GetData() []*Message {
@@ -16280,7 +16504,7 @@ type ListMeterEventsRequest struct {
 
 func (x *ListMeterEventsRequest) Reset() {
 	*x = ListMeterEventsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16292,7 +16516,7 @@ func (x *ListMeterEventsRequest) String() string {
 func (*ListMeterEventsRequest) ProtoMessage() {}
 
 func (x *ListMeterEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[272]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16305,7 +16529,7 @@ func (x *ListMeterEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMeterEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListMeterEventsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{272}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
 }
 
 func (x *ListMeterEventsRequest) GetTenantId() string {
@@ -16346,7 +16570,7 @@ type ListMeterEventsResponse struct {
 
 func (x *ListMeterEventsResponse) Reset() {
 	*x = ListMeterEventsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16358,7 +16582,7 @@ func (x *ListMeterEventsResponse) String() string {
 func (*ListMeterEventsResponse) ProtoMessage() {}
 
 func (x *ListMeterEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[273]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16371,7 +16595,7 @@ func (x *ListMeterEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMeterEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListMeterEventsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{273}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
 }
 
 func (x *ListMeterEventsResponse) GetData() []*MeterEvent {
@@ -16399,7 +16623,7 @@ type ListModelVersionsRequest struct {
 
 func (x *ListModelVersionsRequest) Reset() {
 	*x = ListModelVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16411,7 +16635,7 @@ func (x *ListModelVersionsRequest) String() string {
 func (*ListModelVersionsRequest) ProtoMessage() {}
 
 func (x *ListModelVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[274]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16424,7 +16648,7 @@ func (x *ListModelVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListModelVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{274}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
 }
 
 func (x *ListModelVersionsRequest) GetName() string {
@@ -16458,7 +16682,7 @@ type ListModelVersionsResponse struct {
 
 func (x *ListModelVersionsResponse) Reset() {
 	*x = ListModelVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16470,7 +16694,7 @@ func (x *ListModelVersionsResponse) String() string {
 func (*ListModelVersionsResponse) ProtoMessage() {}
 
 func (x *ListModelVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[275]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16483,7 +16707,7 @@ func (x *ListModelVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListModelVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{275}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
 }
 
 func (x *ListModelVersionsResponse) GetData() []*Model {
@@ -16510,7 +16734,7 @@ type ListModelsRequest struct {
 
 func (x *ListModelsRequest) Reset() {
 	*x = ListModelsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16522,7 +16746,7 @@ func (x *ListModelsRequest) String() string {
 func (*ListModelsRequest) ProtoMessage() {}
 
 func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[276]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16535,7 +16759,7 @@ func (x *ListModelsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsRequest.ProtoReflect.Descriptor instead.
 func (*ListModelsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{276}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
 }
 
 func (x *ListModelsRequest) GetLimit() int64 {
@@ -16562,7 +16786,7 @@ type ListModelsResponse struct {
 
 func (x *ListModelsResponse) Reset() {
 	*x = ListModelsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16574,7 +16798,7 @@ func (x *ListModelsResponse) String() string {
 func (*ListModelsResponse) ProtoMessage() {}
 
 func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[277]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16587,7 +16811,7 @@ func (x *ListModelsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListModelsResponse.ProtoReflect.Descriptor instead.
 func (*ListModelsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{277}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
 }
 
 func (x *ListModelsResponse) GetData() []*Model {
@@ -16617,7 +16841,7 @@ type ListNotificationsRequest struct {
 
 func (x *ListNotificationsRequest) Reset() {
 	*x = ListNotificationsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16629,7 +16853,7 @@ func (x *ListNotificationsRequest) String() string {
 func (*ListNotificationsRequest) ProtoMessage() {}
 
 func (x *ListNotificationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[278]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16642,7 +16866,7 @@ func (x *ListNotificationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNotificationsRequest.ProtoReflect.Descriptor instead.
 func (*ListNotificationsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{278}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
 }
 
 func (x *ListNotificationsRequest) GetSubscriptionId() string {
@@ -16690,7 +16914,7 @@ type ListNotificationsResponse struct {
 
 func (x *ListNotificationsResponse) Reset() {
 	*x = ListNotificationsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16702,7 +16926,7 @@ func (x *ListNotificationsResponse) String() string {
 func (*ListNotificationsResponse) ProtoMessage() {}
 
 func (x *ListNotificationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[279]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16715,7 +16939,7 @@ func (x *ListNotificationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNotificationsResponse.ProtoReflect.Descriptor instead.
 func (*ListNotificationsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{279}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
 }
 
 func (x *ListNotificationsResponse) GetData() []*Notification {
@@ -16743,7 +16967,7 @@ type ListPhoneLineVersionsRequest struct {
 
 func (x *ListPhoneLineVersionsRequest) Reset() {
 	*x = ListPhoneLineVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16755,7 +16979,7 @@ func (x *ListPhoneLineVersionsRequest) String() string {
 func (*ListPhoneLineVersionsRequest) ProtoMessage() {}
 
 func (x *ListPhoneLineVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[280]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16768,7 +16992,7 @@ func (x *ListPhoneLineVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLineVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListPhoneLineVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{280}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
 }
 
 func (x *ListPhoneLineVersionsRequest) GetName() string {
@@ -16802,7 +17026,7 @@ type ListPhoneLineVersionsResponse struct {
 
 func (x *ListPhoneLineVersionsResponse) Reset() {
 	*x = ListPhoneLineVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16814,7 +17038,7 @@ func (x *ListPhoneLineVersionsResponse) String() string {
 func (*ListPhoneLineVersionsResponse) ProtoMessage() {}
 
 func (x *ListPhoneLineVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[281]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16827,7 +17051,7 @@ func (x *ListPhoneLineVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLineVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListPhoneLineVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{281}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
 }
 
 func (x *ListPhoneLineVersionsResponse) GetData() []*PhoneLine {
@@ -16854,7 +17078,7 @@ type ListPhoneLinesRequest struct {
 
 func (x *ListPhoneLinesRequest) Reset() {
 	*x = ListPhoneLinesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16866,7 +17090,7 @@ func (x *ListPhoneLinesRequest) String() string {
 func (*ListPhoneLinesRequest) ProtoMessage() {}
 
 func (x *ListPhoneLinesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[282]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16879,7 +17103,7 @@ func (x *ListPhoneLinesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLinesRequest.ProtoReflect.Descriptor instead.
 func (*ListPhoneLinesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{282}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
 }
 
 func (x *ListPhoneLinesRequest) GetLimit() int64 {
@@ -16906,7 +17130,7 @@ type ListPhoneLinesResponse struct {
 
 func (x *ListPhoneLinesResponse) Reset() {
 	*x = ListPhoneLinesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16918,7 +17142,7 @@ func (x *ListPhoneLinesResponse) String() string {
 func (*ListPhoneLinesResponse) ProtoMessage() {}
 
 func (x *ListPhoneLinesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[283]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16931,7 +17155,7 @@ func (x *ListPhoneLinesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhoneLinesResponse.ProtoReflect.Descriptor instead.
 func (*ListPhoneLinesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{283}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
 }
 
 func (x *ListPhoneLinesResponse) GetData() []*PhoneLine {
@@ -16958,7 +17182,7 @@ type ListPlansRequest struct {
 
 func (x *ListPlansRequest) Reset() {
 	*x = ListPlansRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -16970,7 +17194,7 @@ func (x *ListPlansRequest) String() string {
 func (*ListPlansRequest) ProtoMessage() {}
 
 func (x *ListPlansRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[284]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -16983,7 +17207,7 @@ func (x *ListPlansRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPlansRequest.ProtoReflect.Descriptor instead.
 func (*ListPlansRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{284}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
 }
 
 func (x *ListPlansRequest) GetLimit() int64 {
@@ -17010,7 +17234,7 @@ type ListPlansResponse struct {
 
 func (x *ListPlansResponse) Reset() {
 	*x = ListPlansResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17022,7 +17246,7 @@ func (x *ListPlansResponse) String() string {
 func (*ListPlansResponse) ProtoMessage() {}
 
 func (x *ListPlansResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[285]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17035,7 +17259,7 @@ func (x *ListPlansResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPlansResponse.ProtoReflect.Descriptor instead.
 func (*ListPlansResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{285}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
 }
 
 func (x *ListPlansResponse) GetData() []*Plan {
@@ -17063,7 +17287,7 @@ type ListScheduleRunsRequest struct {
 
 func (x *ListScheduleRunsRequest) Reset() {
 	*x = ListScheduleRunsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17075,7 +17299,7 @@ func (x *ListScheduleRunsRequest) String() string {
 func (*ListScheduleRunsRequest) ProtoMessage() {}
 
 func (x *ListScheduleRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[286]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17088,7 +17312,7 @@ func (x *ListScheduleRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListScheduleRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListScheduleRunsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{286}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
 }
 
 func (x *ListScheduleRunsRequest) GetName() string {
@@ -17122,7 +17346,7 @@ type ListScheduleRunsResponse struct {
 
 func (x *ListScheduleRunsResponse) Reset() {
 	*x = ListScheduleRunsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17134,7 +17358,7 @@ func (x *ListScheduleRunsResponse) String() string {
 func (*ListScheduleRunsResponse) ProtoMessage() {}
 
 func (x *ListScheduleRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[287]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17147,7 +17371,7 @@ func (x *ListScheduleRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListScheduleRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListScheduleRunsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{287}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
 }
 
 func (x *ListScheduleRunsResponse) GetData() []*ScheduleRun {
@@ -17175,7 +17399,7 @@ type ListScheduleVersionsRequest struct {
 
 func (x *ListScheduleVersionsRequest) Reset() {
 	*x = ListScheduleVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17187,7 +17411,7 @@ func (x *ListScheduleVersionsRequest) String() string {
 func (*ListScheduleVersionsRequest) ProtoMessage() {}
 
 func (x *ListScheduleVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[288]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17200,7 +17424,7 @@ func (x *ListScheduleVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListScheduleVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListScheduleVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{288}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
 }
 
 func (x *ListScheduleVersionsRequest) GetName() string {
@@ -17234,7 +17458,7 @@ type ListScheduleVersionsResponse struct {
 
 func (x *ListScheduleVersionsResponse) Reset() {
 	*x = ListScheduleVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17246,7 +17470,7 @@ func (x *ListScheduleVersionsResponse) String() string {
 func (*ListScheduleVersionsResponse) ProtoMessage() {}
 
 func (x *ListScheduleVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[289]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17259,7 +17483,7 @@ func (x *ListScheduleVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListScheduleVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListScheduleVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{289}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
 }
 
 func (x *ListScheduleVersionsResponse) GetData() []*Schedule {
@@ -17286,7 +17510,7 @@ type ListSchedulesRequest struct {
 
 func (x *ListSchedulesRequest) Reset() {
 	*x = ListSchedulesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17298,7 +17522,7 @@ func (x *ListSchedulesRequest) String() string {
 func (*ListSchedulesRequest) ProtoMessage() {}
 
 func (x *ListSchedulesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[290]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17311,7 +17535,7 @@ func (x *ListSchedulesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSchedulesRequest.ProtoReflect.Descriptor instead.
 func (*ListSchedulesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{290}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
 }
 
 func (x *ListSchedulesRequest) GetLimit() int64 {
@@ -17338,7 +17562,7 @@ type ListSchedulesResponse struct {
 
 func (x *ListSchedulesResponse) Reset() {
 	*x = ListSchedulesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17350,7 +17574,7 @@ func (x *ListSchedulesResponse) String() string {
 func (*ListSchedulesResponse) ProtoMessage() {}
 
 func (x *ListSchedulesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[291]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17363,7 +17587,7 @@ func (x *ListSchedulesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSchedulesResponse.ProtoReflect.Descriptor instead.
 func (*ListSchedulesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{291}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
 }
 
 func (x *ListSchedulesResponse) GetData() []*Schedule {
@@ -17390,7 +17614,7 @@ type ListSecretsRequest struct {
 
 func (x *ListSecretsRequest) Reset() {
 	*x = ListSecretsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17402,7 +17626,7 @@ func (x *ListSecretsRequest) String() string {
 func (*ListSecretsRequest) ProtoMessage() {}
 
 func (x *ListSecretsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[292]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17415,7 +17639,7 @@ func (x *ListSecretsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSecretsRequest.ProtoReflect.Descriptor instead.
 func (*ListSecretsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{292}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{296}
 }
 
 func (x *ListSecretsRequest) GetLimit() int64 {
@@ -17442,7 +17666,7 @@ type ListSecretsResponse struct {
 
 func (x *ListSecretsResponse) Reset() {
 	*x = ListSecretsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17454,7 +17678,7 @@ func (x *ListSecretsResponse) String() string {
 func (*ListSecretsResponse) ProtoMessage() {}
 
 func (x *ListSecretsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[293]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17467,7 +17691,7 @@ func (x *ListSecretsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSecretsResponse.ProtoReflect.Descriptor instead.
 func (*ListSecretsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{293}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{297}
 }
 
 func (x *ListSecretsResponse) GetData() []*Secret {
@@ -17494,7 +17718,7 @@ type ListSubscriptionsRequest struct {
 
 func (x *ListSubscriptionsRequest) Reset() {
 	*x = ListSubscriptionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17506,7 +17730,7 @@ func (x *ListSubscriptionsRequest) String() string {
 func (*ListSubscriptionsRequest) ProtoMessage() {}
 
 func (x *ListSubscriptionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[294]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17519,7 +17743,7 @@ func (x *ListSubscriptionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSubscriptionsRequest.ProtoReflect.Descriptor instead.
 func (*ListSubscriptionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{294}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{298}
 }
 
 func (x *ListSubscriptionsRequest) GetLimit() int64 {
@@ -17546,7 +17770,7 @@ type ListSubscriptionsResponse struct {
 
 func (x *ListSubscriptionsResponse) Reset() {
 	*x = ListSubscriptionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17558,7 +17782,7 @@ func (x *ListSubscriptionsResponse) String() string {
 func (*ListSubscriptionsResponse) ProtoMessage() {}
 
 func (x *ListSubscriptionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[295]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17571,7 +17795,7 @@ func (x *ListSubscriptionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSubscriptionsResponse.ProtoReflect.Descriptor instead.
 func (*ListSubscriptionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{295}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{299}
 }
 
 func (x *ListSubscriptionsResponse) GetData() []*Subscription {
@@ -17601,7 +17825,7 @@ type ListSuiteRunsRequest struct {
 
 func (x *ListSuiteRunsRequest) Reset() {
 	*x = ListSuiteRunsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17613,7 +17837,7 @@ func (x *ListSuiteRunsRequest) String() string {
 func (*ListSuiteRunsRequest) ProtoMessage() {}
 
 func (x *ListSuiteRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[296]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17626,7 +17850,7 @@ func (x *ListSuiteRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuiteRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListSuiteRunsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{296}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{300}
 }
 
 func (x *ListSuiteRunsRequest) GetLimit() int64 {
@@ -17674,7 +17898,7 @@ type ListSuiteRunsResponse struct {
 
 func (x *ListSuiteRunsResponse) Reset() {
 	*x = ListSuiteRunsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17686,7 +17910,7 @@ func (x *ListSuiteRunsResponse) String() string {
 func (*ListSuiteRunsResponse) ProtoMessage() {}
 
 func (x *ListSuiteRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[297]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17699,7 +17923,7 @@ func (x *ListSuiteRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuiteRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListSuiteRunsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{297}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{301}
 }
 
 func (x *ListSuiteRunsResponse) GetData() []*SuiteRunSummary {
@@ -17710,6 +17934,110 @@ func (x *ListSuiteRunsResponse) GetData() []*SuiteRunSummary {
 }
 
 func (x *ListSuiteRunsResponse) GetNextCursor() string {
+	if x != nil && x.NextCursor != nil {
+		return *x.NextCursor
+	}
+	return ""
+}
+
+type ListSuiteSummariesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Limit         *int64                 `protobuf:"varint,1,opt,name=limit,proto3,oneof" json:"limit,omitempty"`  // Default: 50
+	Cursor        *string                `protobuf:"bytes,2,opt,name=cursor,proto3,oneof" json:"cursor,omitempty"` // The `next_cursor` of the page before
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSuiteSummariesRequest) Reset() {
+	*x = ListSuiteSummariesRequest{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSuiteSummariesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSuiteSummariesRequest) ProtoMessage() {}
+
+func (x *ListSuiteSummariesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSuiteSummariesRequest.ProtoReflect.Descriptor instead.
+func (*ListSuiteSummariesRequest) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{302}
+}
+
+func (x *ListSuiteSummariesRequest) GetLimit() int64 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *ListSuiteSummariesRequest) GetCursor() string {
+	if x != nil && x.Cursor != nil {
+		return *x.Cursor
+	}
+	return ""
+}
+
+type ListSuiteSummariesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []*SuiteSummary        `protobuf:"bytes,1,rep,name=data,proto3" json:"data,omitempty"`
+	NextCursor    *string                `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3,oneof" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSuiteSummariesResponse) Reset() {
+	*x = ListSuiteSummariesResponse{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSuiteSummariesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSuiteSummariesResponse) ProtoMessage() {}
+
+func (x *ListSuiteSummariesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSuiteSummariesResponse.ProtoReflect.Descriptor instead.
+func (*ListSuiteSummariesResponse) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{303}
+}
+
+func (x *ListSuiteSummariesResponse) GetData() []*SuiteSummary {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *ListSuiteSummariesResponse) GetNextCursor() string {
 	if x != nil && x.NextCursor != nil {
 		return *x.NextCursor
 	}
@@ -17727,7 +18055,7 @@ type ListSuiteVersionsRequest struct {
 
 func (x *ListSuiteVersionsRequest) Reset() {
 	*x = ListSuiteVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17739,7 +18067,7 @@ func (x *ListSuiteVersionsRequest) String() string {
 func (*ListSuiteVersionsRequest) ProtoMessage() {}
 
 func (x *ListSuiteVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[298]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17752,7 +18080,7 @@ func (x *ListSuiteVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuiteVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListSuiteVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{298}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{304}
 }
 
 func (x *ListSuiteVersionsRequest) GetName() string {
@@ -17786,7 +18114,7 @@ type ListSuiteVersionsResponse struct {
 
 func (x *ListSuiteVersionsResponse) Reset() {
 	*x = ListSuiteVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17798,7 +18126,7 @@ func (x *ListSuiteVersionsResponse) String() string {
 func (*ListSuiteVersionsResponse) ProtoMessage() {}
 
 func (x *ListSuiteVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[299]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17811,7 +18139,7 @@ func (x *ListSuiteVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuiteVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListSuiteVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{299}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{305}
 }
 
 func (x *ListSuiteVersionsResponse) GetData() []*Suite {
@@ -17838,7 +18166,7 @@ type ListSuitesRequest struct {
 
 func (x *ListSuitesRequest) Reset() {
 	*x = ListSuitesRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17850,7 +18178,7 @@ func (x *ListSuitesRequest) String() string {
 func (*ListSuitesRequest) ProtoMessage() {}
 
 func (x *ListSuitesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[300]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17863,7 +18191,7 @@ func (x *ListSuitesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuitesRequest.ProtoReflect.Descriptor instead.
 func (*ListSuitesRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{300}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{306}
 }
 
 func (x *ListSuitesRequest) GetLimit() int64 {
@@ -17890,7 +18218,7 @@ type ListSuitesResponse struct {
 
 func (x *ListSuitesResponse) Reset() {
 	*x = ListSuitesResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17902,7 +18230,7 @@ func (x *ListSuitesResponse) String() string {
 func (*ListSuitesResponse) ProtoMessage() {}
 
 func (x *ListSuitesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[301]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17915,7 +18243,7 @@ func (x *ListSuitesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSuitesResponse.ProtoReflect.Descriptor instead.
 func (*ListSuitesResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{301}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{307}
 }
 
 func (x *ListSuitesResponse) GetData() []*Suite {
@@ -17943,7 +18271,7 @@ type ListTenantsRequest struct {
 
 func (x *ListTenantsRequest) Reset() {
 	*x = ListTenantsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -17955,7 +18283,7 @@ func (x *ListTenantsRequest) String() string {
 func (*ListTenantsRequest) ProtoMessage() {}
 
 func (x *ListTenantsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[302]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -17968,7 +18296,7 @@ func (x *ListTenantsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTenantsRequest.ProtoReflect.Descriptor instead.
 func (*ListTenantsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{302}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{308}
 }
 
 func (x *ListTenantsRequest) GetLimit() int64 {
@@ -18002,7 +18330,7 @@ type ListTenantsResponse struct {
 
 func (x *ListTenantsResponse) Reset() {
 	*x = ListTenantsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18014,7 +18342,7 @@ func (x *ListTenantsResponse) String() string {
 func (*ListTenantsResponse) ProtoMessage() {}
 
 func (x *ListTenantsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[303]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18027,7 +18355,7 @@ func (x *ListTenantsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTenantsResponse.ProtoReflect.Descriptor instead.
 func (*ListTenantsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{303}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{309}
 }
 
 func (x *ListTenantsResponse) GetData() []*Tenant {
@@ -18055,7 +18383,7 @@ type ListToolVersionsRequest struct {
 
 func (x *ListToolVersionsRequest) Reset() {
 	*x = ListToolVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18067,7 +18395,7 @@ func (x *ListToolVersionsRequest) String() string {
 func (*ListToolVersionsRequest) ProtoMessage() {}
 
 func (x *ListToolVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[304]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18080,7 +18408,7 @@ func (x *ListToolVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{304}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{310}
 }
 
 func (x *ListToolVersionsRequest) GetName() string {
@@ -18114,7 +18442,7 @@ type ListToolVersionsResponse struct {
 
 func (x *ListToolVersionsResponse) Reset() {
 	*x = ListToolVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18126,7 +18454,7 @@ func (x *ListToolVersionsResponse) String() string {
 func (*ListToolVersionsResponse) ProtoMessage() {}
 
 func (x *ListToolVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[305]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18139,7 +18467,7 @@ func (x *ListToolVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{305}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{311}
 }
 
 func (x *ListToolVersionsResponse) GetData() []*Tool {
@@ -18167,7 +18495,7 @@ type ListToolsRequest struct {
 
 func (x *ListToolsRequest) Reset() {
 	*x = ListToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18179,7 +18507,7 @@ func (x *ListToolsRequest) String() string {
 func (*ListToolsRequest) ProtoMessage() {}
 
 func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[306]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18192,7 +18520,7 @@ func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{306}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{312}
 }
 
 func (x *ListToolsRequest) GetLimit() int64 {
@@ -18226,7 +18554,7 @@ type ListToolsResponse struct {
 
 func (x *ListToolsResponse) Reset() {
 	*x = ListToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18238,7 +18566,7 @@ func (x *ListToolsResponse) String() string {
 func (*ListToolsResponse) ProtoMessage() {}
 
 func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[307]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18251,7 +18579,7 @@ func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{307}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{313}
 }
 
 func (x *ListToolsResponse) GetData() []*Tool {
@@ -18279,7 +18607,7 @@ type ListTurnsRequest struct {
 
 func (x *ListTurnsRequest) Reset() {
 	*x = ListTurnsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18291,7 +18619,7 @@ func (x *ListTurnsRequest) String() string {
 func (*ListTurnsRequest) ProtoMessage() {}
 
 func (x *ListTurnsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[308]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18304,7 +18632,7 @@ func (x *ListTurnsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTurnsRequest.ProtoReflect.Descriptor instead.
 func (*ListTurnsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{308}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{314}
 }
 
 func (x *ListTurnsRequest) GetId() string {
@@ -18338,7 +18666,7 @@ type ListTurnsResponse struct {
 
 func (x *ListTurnsResponse) Reset() {
 	*x = ListTurnsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18350,7 +18678,7 @@ func (x *ListTurnsResponse) String() string {
 func (*ListTurnsResponse) ProtoMessage() {}
 
 func (x *ListTurnsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[309]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18363,7 +18691,7 @@ func (x *ListTurnsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTurnsResponse.ProtoReflect.Descriptor instead.
 func (*ListTurnsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{309}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{315}
 }
 
 func (x *ListTurnsResponse) GetData() []*Turn {
@@ -18391,7 +18719,7 @@ type ListUsersRequest struct {
 
 func (x *ListUsersRequest) Reset() {
 	*x = ListUsersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18403,7 +18731,7 @@ func (x *ListUsersRequest) String() string {
 func (*ListUsersRequest) ProtoMessage() {}
 
 func (x *ListUsersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[310]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18416,7 +18744,7 @@ func (x *ListUsersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListUsersRequest.ProtoReflect.Descriptor instead.
 func (*ListUsersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{310}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{316}
 }
 
 func (x *ListUsersRequest) GetLimit() int64 {
@@ -18450,7 +18778,7 @@ type ListUsersResponse struct {
 
 func (x *ListUsersResponse) Reset() {
 	*x = ListUsersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18462,7 +18790,7 @@ func (x *ListUsersResponse) String() string {
 func (*ListUsersResponse) ProtoMessage() {}
 
 func (x *ListUsersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[311]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18475,7 +18803,7 @@ func (x *ListUsersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListUsersResponse.ProtoReflect.Descriptor instead.
 func (*ListUsersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{311}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{317}
 }
 
 func (x *ListUsersResponse) GetData() []*User {
@@ -18505,7 +18833,7 @@ type ListWorkflowRunItemsRequest struct {
 
 func (x *ListWorkflowRunItemsRequest) Reset() {
 	*x = ListWorkflowRunItemsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18517,7 +18845,7 @@ func (x *ListWorkflowRunItemsRequest) String() string {
 func (*ListWorkflowRunItemsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowRunItemsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[312]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18530,7 +18858,7 @@ func (x *ListWorkflowRunItemsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowRunItemsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowRunItemsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{312}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{318}
 }
 
 func (x *ListWorkflowRunItemsRequest) GetId() string {
@@ -18578,7 +18906,7 @@ type ListWorkflowRunItemsResponse struct {
 
 func (x *ListWorkflowRunItemsResponse) Reset() {
 	*x = ListWorkflowRunItemsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18590,7 +18918,7 @@ func (x *ListWorkflowRunItemsResponse) String() string {
 func (*ListWorkflowRunItemsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowRunItemsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[313]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18603,7 +18931,7 @@ func (x *ListWorkflowRunItemsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowRunItemsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowRunItemsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{313}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{319}
 }
 
 func (x *ListWorkflowRunItemsResponse) GetData() []*LoopItem {
@@ -18632,7 +18960,7 @@ type ListWorkflowRunsRequest struct {
 
 func (x *ListWorkflowRunsRequest) Reset() {
 	*x = ListWorkflowRunsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18644,7 +18972,7 @@ func (x *ListWorkflowRunsRequest) String() string {
 func (*ListWorkflowRunsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[314]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18657,7 +18985,7 @@ func (x *ListWorkflowRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowRunsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{314}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{320}
 }
 
 func (x *ListWorkflowRunsRequest) GetLimit() int64 {
@@ -18698,7 +19026,7 @@ type ListWorkflowRunsResponse struct {
 
 func (x *ListWorkflowRunsResponse) Reset() {
 	*x = ListWorkflowRunsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18710,7 +19038,7 @@ func (x *ListWorkflowRunsResponse) String() string {
 func (*ListWorkflowRunsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[315]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18723,7 +19051,7 @@ func (x *ListWorkflowRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowRunsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{315}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{321}
 }
 
 func (x *ListWorkflowRunsResponse) GetData() []*WorkflowRun {
@@ -18751,7 +19079,7 @@ type ListWorkflowVersionsRequest struct {
 
 func (x *ListWorkflowVersionsRequest) Reset() {
 	*x = ListWorkflowVersionsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18763,7 +19091,7 @@ func (x *ListWorkflowVersionsRequest) String() string {
 func (*ListWorkflowVersionsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[316]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18776,7 +19104,7 @@ func (x *ListWorkflowVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{316}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{322}
 }
 
 func (x *ListWorkflowVersionsRequest) GetName() string {
@@ -18810,7 +19138,7 @@ type ListWorkflowVersionsResponse struct {
 
 func (x *ListWorkflowVersionsResponse) Reset() {
 	*x = ListWorkflowVersionsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18822,7 +19150,7 @@ func (x *ListWorkflowVersionsResponse) String() string {
 func (*ListWorkflowVersionsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[317]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18835,7 +19163,7 @@ func (x *ListWorkflowVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{317}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{323}
 }
 
 func (x *ListWorkflowVersionsResponse) GetData() []*Workflow {
@@ -18862,7 +19190,7 @@ type ListWorkflowsRequest struct {
 
 func (x *ListWorkflowsRequest) Reset() {
 	*x = ListWorkflowsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18874,7 +19202,7 @@ func (x *ListWorkflowsRequest) String() string {
 func (*ListWorkflowsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[318]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18887,7 +19215,7 @@ func (x *ListWorkflowsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{318}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{324}
 }
 
 func (x *ListWorkflowsRequest) GetLimit() int64 {
@@ -18914,7 +19242,7 @@ type ListWorkflowsResponse struct {
 
 func (x *ListWorkflowsResponse) Reset() {
 	*x = ListWorkflowsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18926,7 +19254,7 @@ func (x *ListWorkflowsResponse) String() string {
 func (*ListWorkflowsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[319]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18939,7 +19267,7 @@ func (x *ListWorkflowsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{319}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{325}
 }
 
 func (x *ListWorkflowsResponse) GetData() []*Workflow {
@@ -18965,13 +19293,14 @@ type LoopItem struct {
 	CallId        string                 `protobuf:"bytes,5,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
 	Error         *Failure               `protobuf:"bytes,6,opt,name=error,proto3" json:"error,omitempty"`
 	Reused        *bool                  `protobuf:"varint,7,opt,name=reused,proto3,oneof" json:"reused,omitempty"`
+	OutputOmitted *bool                  `protobuf:"varint,8,opt,name=output_omitted,json=outputOmitted,proto3,oneof" json:"output_omitted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LoopItem) Reset() {
 	*x = LoopItem{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -18983,7 +19312,7 @@ func (x *LoopItem) String() string {
 func (*LoopItem) ProtoMessage() {}
 
 func (x *LoopItem) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[320]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -18996,7 +19325,7 @@ func (x *LoopItem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoopItem.ProtoReflect.Descriptor instead.
 func (*LoopItem) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{320}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{326}
 }
 
 func (x *LoopItem) GetIndex() int64 {
@@ -19048,6 +19377,13 @@ func (x *LoopItem) GetReused() bool {
 	return false
 }
 
+func (x *LoopItem) GetOutputOmitted() bool {
+	if x != nil && x.OutputOmitted != nil {
+		return *x.OutputOmitted
+	}
+	return false
+}
+
 type Message struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Role          string                 `protobuf:"bytes,1,opt,name=role,proto3" json:"role,omitempty"` // One of: system, user, assistant, tool
@@ -19063,7 +19399,7 @@ type Message struct {
 
 func (x *Message) Reset() {
 	*x = Message{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19075,7 +19411,7 @@ func (x *Message) String() string {
 func (*Message) ProtoMessage() {}
 
 func (x *Message) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[321]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19088,7 +19424,7 @@ func (x *Message) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Message.ProtoReflect.Descriptor instead.
 func (*Message) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{321}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{327}
 }
 
 func (x *Message) GetRole() string {
@@ -19154,7 +19490,7 @@ type MessagePart struct {
 
 func (x *MessagePart) Reset() {
 	*x = MessagePart{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19166,7 +19502,7 @@ func (x *MessagePart) String() string {
 func (*MessagePart) ProtoMessage() {}
 
 func (x *MessagePart) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[322]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19179,7 +19515,7 @@ func (x *MessagePart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessagePart.ProtoReflect.Descriptor instead.
 func (*MessagePart) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{322}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{328}
 }
 
 func (x *MessagePart) GetType() string {
@@ -19235,7 +19571,7 @@ type MessageToolCalls struct {
 
 func (x *MessageToolCalls) Reset() {
 	*x = MessageToolCalls{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19247,7 +19583,7 @@ func (x *MessageToolCalls) String() string {
 func (*MessageToolCalls) ProtoMessage() {}
 
 func (x *MessageToolCalls) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[323]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19260,7 +19596,7 @@ func (x *MessageToolCalls) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessageToolCalls.ProtoReflect.Descriptor instead.
 func (*MessageToolCalls) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{323}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{329}
 }
 
 func (x *MessageToolCalls) GetId() string {
@@ -19303,7 +19639,7 @@ type MeterEvent struct {
 
 func (x *MeterEvent) Reset() {
 	*x = MeterEvent{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19315,7 +19651,7 @@ func (x *MeterEvent) String() string {
 func (*MeterEvent) ProtoMessage() {}
 
 func (x *MeterEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[324]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19328,7 +19664,7 @@ func (x *MeterEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MeterEvent.ProtoReflect.Descriptor instead.
 func (*MeterEvent) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{324}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{330}
 }
 
 func (x *MeterEvent) GetId() string {
@@ -19432,7 +19768,7 @@ type Model struct {
 
 func (x *Model) Reset() {
 	*x = Model{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19444,7 +19780,7 @@ func (x *Model) String() string {
 func (*Model) ProtoMessage() {}
 
 func (x *Model) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[325]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19457,7 +19793,7 @@ func (x *Model) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Model.ProtoReflect.Descriptor instead.
 func (*Model) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{325}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{331}
 }
 
 func (x *Model) GetName() string {
@@ -19611,7 +19947,7 @@ type NestedCall struct {
 
 func (x *NestedCall) Reset() {
 	*x = NestedCall{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19623,7 +19959,7 @@ func (x *NestedCall) String() string {
 func (*NestedCall) ProtoMessage() {}
 
 func (x *NestedCall) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[326]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19636,7 +19972,7 @@ func (x *NestedCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NestedCall.ProtoReflect.Descriptor instead.
 func (*NestedCall) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{326}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{332}
 }
 
 func (x *NestedCall) GetId() string {
@@ -19866,7 +20202,7 @@ type NodeWait struct {
 
 func (x *NodeWait) Reset() {
 	*x = NodeWait{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19878,7 +20214,7 @@ func (x *NodeWait) String() string {
 func (*NodeWait) ProtoMessage() {}
 
 func (x *NodeWait) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[327]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19891,7 +20227,7 @@ func (x *NodeWait) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeWait.ProtoReflect.Descriptor instead.
 func (*NodeWait) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{327}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{333}
 }
 
 func (x *NodeWait) GetMsJson() string {
@@ -19925,7 +20261,7 @@ type Notification struct {
 
 func (x *Notification) Reset() {
 	*x = Notification{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -19937,7 +20273,7 @@ func (x *Notification) String() string {
 func (*Notification) ProtoMessage() {}
 
 func (x *Notification) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[328]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -19950,7 +20286,7 @@ func (x *Notification) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notification.ProtoReflect.Descriptor instead.
 func (*Notification) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{328}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{334}
 }
 
 func (x *Notification) GetId() string {
@@ -20029,7 +20365,7 @@ type Once struct {
 
 func (x *Once) Reset() {
 	*x = Once{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20041,7 +20377,7 @@ func (x *Once) String() string {
 func (*Once) ProtoMessage() {}
 
 func (x *Once) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[329]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20054,7 +20390,7 @@ func (x *Once) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Once.ProtoReflect.Descriptor instead.
 func (*Once) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{329}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{335}
 }
 
 func (x *Once) GetValue() isOnce_Value {
@@ -20109,7 +20445,7 @@ type OnceSettings struct {
 
 func (x *OnceSettings) Reset() {
 	*x = OnceSettings{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20121,7 +20457,7 @@ func (x *OnceSettings) String() string {
 func (*OnceSettings) ProtoMessage() {}
 
 func (x *OnceSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[330]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20134,7 +20470,7 @@ func (x *OnceSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OnceSettings.ProtoReflect.Descriptor instead.
 func (*OnceSettings) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{330}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{336}
 }
 
 func (x *OnceSettings) GetKey() string {
@@ -20170,7 +20506,7 @@ type Outputs struct {
 
 func (x *Outputs) Reset() {
 	*x = Outputs{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20182,7 +20518,7 @@ func (x *Outputs) String() string {
 func (*Outputs) ProtoMessage() {}
 
 func (x *Outputs) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[331]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20195,7 +20531,7 @@ func (x *Outputs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outputs.ProtoReflect.Descriptor instead.
 func (*Outputs) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{331}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{337}
 }
 
 func (x *Outputs) GetSchemaJson() string {
@@ -20265,7 +20601,7 @@ type PhoneLine struct {
 
 func (x *PhoneLine) Reset() {
 	*x = PhoneLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20277,7 +20613,7 @@ func (x *PhoneLine) String() string {
 func (*PhoneLine) ProtoMessage() {}
 
 func (x *PhoneLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[332]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20290,7 +20626,7 @@ func (x *PhoneLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PhoneLine.ProtoReflect.Descriptor instead.
 func (*PhoneLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{332}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{338}
 }
 
 func (x *PhoneLine) GetName() string {
@@ -20520,7 +20856,7 @@ type PhoneParties struct {
 
 func (x *PhoneParties) Reset() {
 	*x = PhoneParties{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20532,7 +20868,7 @@ func (x *PhoneParties) String() string {
 func (*PhoneParties) ProtoMessage() {}
 
 func (x *PhoneParties) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[333]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20545,7 +20881,7 @@ func (x *PhoneParties) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PhoneParties.ProtoReflect.Descriptor instead.
 func (*PhoneParties) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{333}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{339}
 }
 
 func (x *PhoneParties) GetFrom() string {
@@ -20576,7 +20912,7 @@ type Plan struct {
 
 func (x *Plan) Reset() {
 	*x = Plan{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20588,7 +20924,7 @@ func (x *Plan) String() string {
 func (*Plan) ProtoMessage() {}
 
 func (x *Plan) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[334]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20601,7 +20937,7 @@ func (x *Plan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plan.ProtoReflect.Descriptor instead.
 func (*Plan) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{334}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{340}
 }
 
 func (x *Plan) GetName() string {
@@ -20652,13 +20988,14 @@ type Plugin struct {
 	Description   string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
 	SettingsJson  string                 `protobuf:"bytes,3,opt,name=settings_json,json=settingsJson,proto3" json:"settings_json,omitempty"`
 	Tools         []*PluginTools         `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
+	Installed     []*InstalledPlugin     `protobuf:"bytes,5,rep,name=installed,proto3" json:"installed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Plugin) Reset() {
 	*x = Plugin{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20670,7 +21007,7 @@ func (x *Plugin) String() string {
 func (*Plugin) ProtoMessage() {}
 
 func (x *Plugin) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[335]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20683,7 +21020,7 @@ func (x *Plugin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plugin.ProtoReflect.Descriptor instead.
 func (*Plugin) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{335}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{341}
 }
 
 func (x *Plugin) GetName() string {
@@ -20714,6 +21051,13 @@ func (x *Plugin) GetTools() []*PluginTools {
 	return nil
 }
 
+func (x *Plugin) GetInstalled() []*InstalledPlugin {
+	if x != nil {
+		return x.Installed
+	}
+	return nil
+}
+
 type PluginTools struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Name           string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -20725,7 +21069,7 @@ type PluginTools struct {
 
 func (x *PluginTools) Reset() {
 	*x = PluginTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20737,7 +21081,7 @@ func (x *PluginTools) String() string {
 func (*PluginTools) ProtoMessage() {}
 
 func (x *PluginTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[336]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20750,7 +21094,7 @@ func (x *PluginTools) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginTools.ProtoReflect.Descriptor instead.
 func (*PluginTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{336}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{342}
 }
 
 func (x *PluginTools) GetName() string {
@@ -20784,7 +21128,7 @@ type Position struct {
 
 func (x *Position) Reset() {
 	*x = Position{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20796,7 +21140,7 @@ func (x *Position) String() string {
 func (*Position) ProtoMessage() {}
 
 func (x *Position) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[337]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20809,7 +21153,7 @@ func (x *Position) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Position.ProtoReflect.Descriptor instead.
 func (*Position) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{337}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{343}
 }
 
 func (x *Position) GetX() int64 {
@@ -20837,7 +21181,7 @@ type PreviewScheduleRequest struct {
 
 func (x *PreviewScheduleRequest) Reset() {
 	*x = PreviewScheduleRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20849,7 +21193,7 @@ func (x *PreviewScheduleRequest) String() string {
 func (*PreviewScheduleRequest) ProtoMessage() {}
 
 func (x *PreviewScheduleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[338]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20862,7 +21206,7 @@ func (x *PreviewScheduleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewScheduleRequest.ProtoReflect.Descriptor instead.
 func (*PreviewScheduleRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{338}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{344}
 }
 
 func (x *PreviewScheduleRequest) GetCron() string {
@@ -20895,7 +21239,7 @@ type PreviewScheduleResponse struct {
 
 func (x *PreviewScheduleResponse) Reset() {
 	*x = PreviewScheduleResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20907,7 +21251,7 @@ func (x *PreviewScheduleResponse) String() string {
 func (*PreviewScheduleResponse) ProtoMessage() {}
 
 func (x *PreviewScheduleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[339]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20920,7 +21264,7 @@ func (x *PreviewScheduleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewScheduleResponse.ProtoReflect.Descriptor instead.
 func (*PreviewScheduleResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{339}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{345}
 }
 
 func (x *PreviewScheduleResponse) GetSchedulePreview() *SchedulePreview {
@@ -20942,7 +21286,7 @@ type Price struct {
 
 func (x *Price) Reset() {
 	*x = Price{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -20954,7 +21298,7 @@ func (x *Price) String() string {
 func (*Price) ProtoMessage() {}
 
 func (x *Price) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[340]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -20967,7 +21311,7 @@ func (x *Price) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Price.ProtoReflect.Descriptor instead.
 func (*Price) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{340}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{346}
 }
 
 func (x *Price) GetInputMicrosPerMillionTokens() int64 {
@@ -21012,7 +21356,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21024,7 +21368,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[341]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21037,7 +21381,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{341}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{347}
 }
 
 func (x *Problem) GetStatus() int64 {
@@ -21085,7 +21429,7 @@ type ProblemErrors struct {
 
 func (x *ProblemErrors) Reset() {
 	*x = ProblemErrors{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21097,7 +21441,7 @@ func (x *ProblemErrors) String() string {
 func (*ProblemErrors) ProtoMessage() {}
 
 func (x *ProblemErrors) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[342]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21110,7 +21454,7 @@ func (x *ProblemErrors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProblemErrors.ProtoReflect.Descriptor instead.
 func (*ProblemErrors) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{342}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{348}
 }
 
 func (x *ProblemErrors) GetField() string {
@@ -21138,7 +21482,7 @@ type PublishAgentRequest struct {
 
 func (x *PublishAgentRequest) Reset() {
 	*x = PublishAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21150,7 +21494,7 @@ func (x *PublishAgentRequest) String() string {
 func (*PublishAgentRequest) ProtoMessage() {}
 
 func (x *PublishAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[343]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21163,7 +21507,7 @@ func (x *PublishAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishAgentRequest.ProtoReflect.Descriptor instead.
 func (*PublishAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{343}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{349}
 }
 
 func (x *PublishAgentRequest) GetName() string {
@@ -21196,7 +21540,7 @@ type PublishAgentResponse struct {
 
 func (x *PublishAgentResponse) Reset() {
 	*x = PublishAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21208,7 +21552,7 @@ func (x *PublishAgentResponse) String() string {
 func (*PublishAgentResponse) ProtoMessage() {}
 
 func (x *PublishAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[344]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21221,7 +21565,7 @@ func (x *PublishAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishAgentResponse.ProtoReflect.Descriptor instead.
 func (*PublishAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{344}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{350}
 }
 
 func (x *PublishAgentResponse) GetAgent() *Agent {
@@ -21229,6 +21573,66 @@ func (x *PublishAgentResponse) GetAgent() *Agent {
 		return x.Agent
 	}
 	return nil
+}
+
+type QueuedTurnSummary struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Id             string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Message        *Message               `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	MessageOmitted *bool                  `protobuf:"varint,3,opt,name=message_omitted,json=messageOmitted,proto3,oneof" json:"message_omitted,omitempty"` // Its message has over 64 KiB
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *QueuedTurnSummary) Reset() {
+	*x = QueuedTurnSummary{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *QueuedTurnSummary) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*QueuedTurnSummary) ProtoMessage() {}
+
+func (x *QueuedTurnSummary) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use QueuedTurnSummary.ProtoReflect.Descriptor instead.
+func (*QueuedTurnSummary) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{351}
+}
+
+func (x *QueuedTurnSummary) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *QueuedTurnSummary) GetMessage() *Message {
+	if x != nil {
+		return x.Message
+	}
+	return nil
+}
+
+func (x *QueuedTurnSummary) GetMessageOmitted() bool {
+	if x != nil && x.MessageOmitted != nil {
+		return *x.MessageOmitted
+	}
+	return false
 }
 
 type RefreshAgentToolsRequest struct {
@@ -21240,7 +21644,7 @@ type RefreshAgentToolsRequest struct {
 
 func (x *RefreshAgentToolsRequest) Reset() {
 	*x = RefreshAgentToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21252,7 +21656,7 @@ func (x *RefreshAgentToolsRequest) String() string {
 func (*RefreshAgentToolsRequest) ProtoMessage() {}
 
 func (x *RefreshAgentToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[345]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21265,7 +21669,7 @@ func (x *RefreshAgentToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshAgentToolsRequest.ProtoReflect.Descriptor instead.
 func (*RefreshAgentToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{345}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{352}
 }
 
 func (x *RefreshAgentToolsRequest) GetName() string {
@@ -21284,7 +21688,7 @@ type RefreshAgentToolsResponse struct {
 
 func (x *RefreshAgentToolsResponse) Reset() {
 	*x = RefreshAgentToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21296,7 +21700,7 @@ func (x *RefreshAgentToolsResponse) String() string {
 func (*RefreshAgentToolsResponse) ProtoMessage() {}
 
 func (x *RefreshAgentToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[346]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21309,7 +21713,7 @@ func (x *RefreshAgentToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshAgentToolsResponse.ProtoReflect.Descriptor instead.
 func (*RefreshAgentToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{346}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{353}
 }
 
 func (x *RefreshAgentToolsResponse) GetAgent() *Agent {
@@ -21331,7 +21735,7 @@ type RefreshImportRequest struct {
 
 func (x *RefreshImportRequest) Reset() {
 	*x = RefreshImportRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21343,7 +21747,7 @@ func (x *RefreshImportRequest) String() string {
 func (*RefreshImportRequest) ProtoMessage() {}
 
 func (x *RefreshImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[347]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21356,7 +21760,7 @@ func (x *RefreshImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshImportRequest.ProtoReflect.Descriptor instead.
 func (*RefreshImportRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{347}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{354}
 }
 
 func (x *RefreshImportRequest) GetName() string {
@@ -21396,7 +21800,7 @@ type RefreshImportResponse struct {
 
 func (x *RefreshImportResponse) Reset() {
 	*x = RefreshImportResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21408,7 +21812,7 @@ func (x *RefreshImportResponse) String() string {
 func (*RefreshImportResponse) ProtoMessage() {}
 
 func (x *RefreshImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[348]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21421,7 +21825,7 @@ func (x *RefreshImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshImportResponse.ProtoReflect.Descriptor instead.
 func (*RefreshImportResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{348}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{355}
 }
 
 func (x *RefreshImportResponse) GetToolImportReport() *ToolImportReport {
@@ -21440,7 +21844,7 @@ type RefreshToolParametersRequest struct {
 
 func (x *RefreshToolParametersRequest) Reset() {
 	*x = RefreshToolParametersRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21452,7 +21856,7 @@ func (x *RefreshToolParametersRequest) String() string {
 func (*RefreshToolParametersRequest) ProtoMessage() {}
 
 func (x *RefreshToolParametersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[349]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21465,7 +21869,7 @@ func (x *RefreshToolParametersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshToolParametersRequest.ProtoReflect.Descriptor instead.
 func (*RefreshToolParametersRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{349}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{356}
 }
 
 func (x *RefreshToolParametersRequest) GetName() string {
@@ -21484,7 +21888,7 @@ type RefreshToolParametersResponse struct {
 
 func (x *RefreshToolParametersResponse) Reset() {
 	*x = RefreshToolParametersResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21496,7 +21900,7 @@ func (x *RefreshToolParametersResponse) String() string {
 func (*RefreshToolParametersResponse) ProtoMessage() {}
 
 func (x *RefreshToolParametersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[350]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21509,7 +21913,7 @@ func (x *RefreshToolParametersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefreshToolParametersResponse.ProtoReflect.Descriptor instead.
 func (*RefreshToolParametersResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{350}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{357}
 }
 
 func (x *RefreshToolParametersResponse) GetTool() *Tool {
@@ -21530,7 +21934,7 @@ type RefusedParameter struct {
 
 func (x *RefusedParameter) Reset() {
 	*x = RefusedParameter{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21542,7 +21946,7 @@ func (x *RefusedParameter) String() string {
 func (*RefusedParameter) ProtoMessage() {}
 
 func (x *RefusedParameter) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[351]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21555,7 +21959,7 @@ func (x *RefusedParameter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefusedParameter.ProtoReflect.Descriptor instead.
 func (*RefusedParameter) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{351}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{358}
 }
 
 func (x *RefusedParameter) GetTool() string {
@@ -21589,7 +21993,7 @@ type RejectCallRequest struct {
 
 func (x *RejectCallRequest) Reset() {
 	*x = RejectCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21601,7 +22005,7 @@ func (x *RejectCallRequest) String() string {
 func (*RejectCallRequest) ProtoMessage() {}
 
 func (x *RejectCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[352]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21614,7 +22018,7 @@ func (x *RejectCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RejectCallRequest.ProtoReflect.Descriptor instead.
 func (*RejectCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{352}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{359}
 }
 
 func (x *RejectCallRequest) GetId() string {
@@ -21640,7 +22044,7 @@ type RejectCallResponse struct {
 
 func (x *RejectCallResponse) Reset() {
 	*x = RejectCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21652,7 +22056,7 @@ func (x *RejectCallResponse) String() string {
 func (*RejectCallResponse) ProtoMessage() {}
 
 func (x *RejectCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[353]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21665,7 +22069,7 @@ func (x *RejectCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RejectCallResponse.ProtoReflect.Descriptor instead.
 func (*RejectCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{353}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{360}
 }
 
 func (x *RejectCallResponse) GetCall() *Call {
@@ -21685,7 +22089,7 @@ type Repair struct {
 
 func (x *Repair) Reset() {
 	*x = Repair{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21697,7 +22101,7 @@ func (x *Repair) String() string {
 func (*Repair) ProtoMessage() {}
 
 func (x *Repair) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[354]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21710,7 +22114,7 @@ func (x *Repair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repair.ProtoReflect.Descriptor instead.
 func (*Repair) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{354}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{361}
 }
 
 func (x *Repair) GetPath() string {
@@ -21736,7 +22140,7 @@ type ResendDeadLetterRequest struct {
 
 func (x *ResendDeadLetterRequest) Reset() {
 	*x = ResendDeadLetterRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21748,7 +22152,7 @@ func (x *ResendDeadLetterRequest) String() string {
 func (*ResendDeadLetterRequest) ProtoMessage() {}
 
 func (x *ResendDeadLetterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[355]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21761,7 +22165,7 @@ func (x *ResendDeadLetterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendDeadLetterRequest.ProtoReflect.Descriptor instead.
 func (*ResendDeadLetterRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{355}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{362}
 }
 
 func (x *ResendDeadLetterRequest) GetId() int64 {
@@ -21779,7 +22183,7 @@ type ResendDeadLetterResponse struct {
 
 func (x *ResendDeadLetterResponse) Reset() {
 	*x = ResendDeadLetterResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21791,7 +22195,7 @@ func (x *ResendDeadLetterResponse) String() string {
 func (*ResendDeadLetterResponse) ProtoMessage() {}
 
 func (x *ResendDeadLetterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[356]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21804,7 +22208,7 @@ func (x *ResendDeadLetterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendDeadLetterResponse.ProtoReflect.Descriptor instead.
 func (*ResendDeadLetterResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{356}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{363}
 }
 
 type ResendNotificationRequest struct {
@@ -21816,7 +22220,7 @@ type ResendNotificationRequest struct {
 
 func (x *ResendNotificationRequest) Reset() {
 	*x = ResendNotificationRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21828,7 +22232,7 @@ func (x *ResendNotificationRequest) String() string {
 func (*ResendNotificationRequest) ProtoMessage() {}
 
 func (x *ResendNotificationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[357]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21841,7 +22245,7 @@ func (x *ResendNotificationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendNotificationRequest.ProtoReflect.Descriptor instead.
 func (*ResendNotificationRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{357}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{364}
 }
 
 func (x *ResendNotificationRequest) GetId() string {
@@ -21859,7 +22263,7 @@ type ResendNotificationResponse struct {
 
 func (x *ResendNotificationResponse) Reset() {
 	*x = ResendNotificationResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21871,7 +22275,7 @@ func (x *ResendNotificationResponse) String() string {
 func (*ResendNotificationResponse) ProtoMessage() {}
 
 func (x *ResendNotificationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[358]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21884,7 +22288,7 @@ func (x *ResendNotificationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendNotificationResponse.ProtoReflect.Descriptor instead.
 func (*ResendNotificationResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{358}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{365}
 }
 
 type Resolution struct {
@@ -21898,7 +22302,7 @@ type Resolution struct {
 
 func (x *Resolution) Reset() {
 	*x = Resolution{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21910,7 +22314,7 @@ func (x *Resolution) String() string {
 func (*Resolution) ProtoMessage() {}
 
 func (x *Resolution) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[359]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21923,7 +22327,7 @@ func (x *Resolution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resolution.ProtoReflect.Descriptor instead.
 func (*Resolution) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{359}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{366}
 }
 
 func (x *Resolution) GetOutcome() string {
@@ -21958,7 +22362,7 @@ type ResolveCallRequest struct {
 
 func (x *ResolveCallRequest) Reset() {
 	*x = ResolveCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -21970,7 +22374,7 @@ func (x *ResolveCallRequest) String() string {
 func (*ResolveCallRequest) ProtoMessage() {}
 
 func (x *ResolveCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[360]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -21983,7 +22387,7 @@ func (x *ResolveCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveCallRequest.ProtoReflect.Descriptor instead.
 func (*ResolveCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{360}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{367}
 }
 
 func (x *ResolveCallRequest) GetId() string {
@@ -22016,7 +22420,7 @@ type ResolveCallResponse struct {
 
 func (x *ResolveCallResponse) Reset() {
 	*x = ResolveCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22028,7 +22432,7 @@ func (x *ResolveCallResponse) String() string {
 func (*ResolveCallResponse) ProtoMessage() {}
 
 func (x *ResolveCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[361]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22041,7 +22445,7 @@ func (x *ResolveCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveCallResponse.ProtoReflect.Descriptor instead.
 func (*ResolveCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{361}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{368}
 }
 
 func (x *ResolveCallResponse) GetCall() *Call {
@@ -22061,7 +22465,7 @@ type ResolveMeterEventRequest struct {
 
 func (x *ResolveMeterEventRequest) Reset() {
 	*x = ResolveMeterEventRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22073,7 +22477,7 @@ func (x *ResolveMeterEventRequest) String() string {
 func (*ResolveMeterEventRequest) ProtoMessage() {}
 
 func (x *ResolveMeterEventRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[362]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22086,7 +22490,7 @@ func (x *ResolveMeterEventRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveMeterEventRequest.ProtoReflect.Descriptor instead.
 func (*ResolveMeterEventRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{362}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{369}
 }
 
 func (x *ResolveMeterEventRequest) GetId() string {
@@ -22112,7 +22516,7 @@ type ResolveMeterEventResponse struct {
 
 func (x *ResolveMeterEventResponse) Reset() {
 	*x = ResolveMeterEventResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22124,7 +22528,7 @@ func (x *ResolveMeterEventResponse) String() string {
 func (*ResolveMeterEventResponse) ProtoMessage() {}
 
 func (x *ResolveMeterEventResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[363]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22137,7 +22541,7 @@ func (x *ResolveMeterEventResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveMeterEventResponse.ProtoReflect.Descriptor instead.
 func (*ResolveMeterEventResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{363}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{370}
 }
 
 func (x *ResolveMeterEventResponse) GetMeterEvent() *MeterEvent {
@@ -22157,7 +22561,7 @@ type RestoreAgentVersionRequest struct {
 
 func (x *RestoreAgentVersionRequest) Reset() {
 	*x = RestoreAgentVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22169,7 +22573,7 @@ func (x *RestoreAgentVersionRequest) String() string {
 func (*RestoreAgentVersionRequest) ProtoMessage() {}
 
 func (x *RestoreAgentVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[364]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22182,7 +22586,7 @@ func (x *RestoreAgentVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreAgentVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreAgentVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{364}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{371}
 }
 
 func (x *RestoreAgentVersionRequest) GetName() string {
@@ -22208,7 +22612,7 @@ type RestoreAgentVersionResponse struct {
 
 func (x *RestoreAgentVersionResponse) Reset() {
 	*x = RestoreAgentVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22220,7 +22624,7 @@ func (x *RestoreAgentVersionResponse) String() string {
 func (*RestoreAgentVersionResponse) ProtoMessage() {}
 
 func (x *RestoreAgentVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[365]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22233,7 +22637,7 @@ func (x *RestoreAgentVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreAgentVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreAgentVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{365}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{372}
 }
 
 func (x *RestoreAgentVersionResponse) GetAgent() *Agent {
@@ -22253,7 +22657,7 @@ type RestoreConnectorVersionRequest struct {
 
 func (x *RestoreConnectorVersionRequest) Reset() {
 	*x = RestoreConnectorVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22265,7 +22669,7 @@ func (x *RestoreConnectorVersionRequest) String() string {
 func (*RestoreConnectorVersionRequest) ProtoMessage() {}
 
 func (x *RestoreConnectorVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[366]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22278,7 +22682,7 @@ func (x *RestoreConnectorVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreConnectorVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreConnectorVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{366}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{373}
 }
 
 func (x *RestoreConnectorVersionRequest) GetName() string {
@@ -22304,7 +22708,7 @@ type RestoreConnectorVersionResponse struct {
 
 func (x *RestoreConnectorVersionResponse) Reset() {
 	*x = RestoreConnectorVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22316,7 +22720,7 @@ func (x *RestoreConnectorVersionResponse) String() string {
 func (*RestoreConnectorVersionResponse) ProtoMessage() {}
 
 func (x *RestoreConnectorVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[367]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22329,7 +22733,7 @@ func (x *RestoreConnectorVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreConnectorVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreConnectorVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{367}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{374}
 }
 
 func (x *RestoreConnectorVersionResponse) GetConnector() *Connector {
@@ -22349,7 +22753,7 @@ type RestoreModelVersionRequest struct {
 
 func (x *RestoreModelVersionRequest) Reset() {
 	*x = RestoreModelVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22361,7 +22765,7 @@ func (x *RestoreModelVersionRequest) String() string {
 func (*RestoreModelVersionRequest) ProtoMessage() {}
 
 func (x *RestoreModelVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[368]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22374,7 +22778,7 @@ func (x *RestoreModelVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreModelVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreModelVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{368}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{375}
 }
 
 func (x *RestoreModelVersionRequest) GetName() string {
@@ -22400,7 +22804,7 @@ type RestoreModelVersionResponse struct {
 
 func (x *RestoreModelVersionResponse) Reset() {
 	*x = RestoreModelVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22412,7 +22816,7 @@ func (x *RestoreModelVersionResponse) String() string {
 func (*RestoreModelVersionResponse) ProtoMessage() {}
 
 func (x *RestoreModelVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[369]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22425,7 +22829,7 @@ func (x *RestoreModelVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreModelVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreModelVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{369}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{376}
 }
 
 func (x *RestoreModelVersionResponse) GetModel() *Model {
@@ -22445,7 +22849,7 @@ type RestorePhoneLineVersionRequest struct {
 
 func (x *RestorePhoneLineVersionRequest) Reset() {
 	*x = RestorePhoneLineVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22457,7 +22861,7 @@ func (x *RestorePhoneLineVersionRequest) String() string {
 func (*RestorePhoneLineVersionRequest) ProtoMessage() {}
 
 func (x *RestorePhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[370]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22470,7 +22874,7 @@ func (x *RestorePhoneLineVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestorePhoneLineVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestorePhoneLineVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{370}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{377}
 }
 
 func (x *RestorePhoneLineVersionRequest) GetName() string {
@@ -22496,7 +22900,7 @@ type RestorePhoneLineVersionResponse struct {
 
 func (x *RestorePhoneLineVersionResponse) Reset() {
 	*x = RestorePhoneLineVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22508,7 +22912,7 @@ func (x *RestorePhoneLineVersionResponse) String() string {
 func (*RestorePhoneLineVersionResponse) ProtoMessage() {}
 
 func (x *RestorePhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[371]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22521,7 +22925,7 @@ func (x *RestorePhoneLineVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestorePhoneLineVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestorePhoneLineVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{371}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{378}
 }
 
 func (x *RestorePhoneLineVersionResponse) GetPhoneLine() *PhoneLine {
@@ -22541,7 +22945,7 @@ type RestoreScheduleVersionRequest struct {
 
 func (x *RestoreScheduleVersionRequest) Reset() {
 	*x = RestoreScheduleVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22553,7 +22957,7 @@ func (x *RestoreScheduleVersionRequest) String() string {
 func (*RestoreScheduleVersionRequest) ProtoMessage() {}
 
 func (x *RestoreScheduleVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[372]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22566,7 +22970,7 @@ func (x *RestoreScheduleVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreScheduleVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreScheduleVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{372}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{379}
 }
 
 func (x *RestoreScheduleVersionRequest) GetName() string {
@@ -22592,7 +22996,7 @@ type RestoreScheduleVersionResponse struct {
 
 func (x *RestoreScheduleVersionResponse) Reset() {
 	*x = RestoreScheduleVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22604,7 +23008,7 @@ func (x *RestoreScheduleVersionResponse) String() string {
 func (*RestoreScheduleVersionResponse) ProtoMessage() {}
 
 func (x *RestoreScheduleVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[373]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22617,7 +23021,7 @@ func (x *RestoreScheduleVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreScheduleVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreScheduleVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{373}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{380}
 }
 
 func (x *RestoreScheduleVersionResponse) GetSchedule() *Schedule {
@@ -22637,7 +23041,7 @@ type RestoreSuiteVersionRequest struct {
 
 func (x *RestoreSuiteVersionRequest) Reset() {
 	*x = RestoreSuiteVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22649,7 +23053,7 @@ func (x *RestoreSuiteVersionRequest) String() string {
 func (*RestoreSuiteVersionRequest) ProtoMessage() {}
 
 func (x *RestoreSuiteVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[374]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22662,7 +23066,7 @@ func (x *RestoreSuiteVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreSuiteVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreSuiteVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{374}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{381}
 }
 
 func (x *RestoreSuiteVersionRequest) GetName() string {
@@ -22688,7 +23092,7 @@ type RestoreSuiteVersionResponse struct {
 
 func (x *RestoreSuiteVersionResponse) Reset() {
 	*x = RestoreSuiteVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22700,7 +23104,7 @@ func (x *RestoreSuiteVersionResponse) String() string {
 func (*RestoreSuiteVersionResponse) ProtoMessage() {}
 
 func (x *RestoreSuiteVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[375]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22713,7 +23117,7 @@ func (x *RestoreSuiteVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreSuiteVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreSuiteVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{375}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{382}
 }
 
 func (x *RestoreSuiteVersionResponse) GetSuite() *Suite {
@@ -22733,7 +23137,7 @@ type RestoreToolVersionRequest struct {
 
 func (x *RestoreToolVersionRequest) Reset() {
 	*x = RestoreToolVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22745,7 +23149,7 @@ func (x *RestoreToolVersionRequest) String() string {
 func (*RestoreToolVersionRequest) ProtoMessage() {}
 
 func (x *RestoreToolVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[376]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22758,7 +23162,7 @@ func (x *RestoreToolVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreToolVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreToolVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{376}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{383}
 }
 
 func (x *RestoreToolVersionRequest) GetName() string {
@@ -22784,7 +23188,7 @@ type RestoreToolVersionResponse struct {
 
 func (x *RestoreToolVersionResponse) Reset() {
 	*x = RestoreToolVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22796,7 +23200,7 @@ func (x *RestoreToolVersionResponse) String() string {
 func (*RestoreToolVersionResponse) ProtoMessage() {}
 
 func (x *RestoreToolVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[377]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22809,7 +23213,7 @@ func (x *RestoreToolVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreToolVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreToolVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{377}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{384}
 }
 
 func (x *RestoreToolVersionResponse) GetTool() *Tool {
@@ -22829,7 +23233,7 @@ type RestoreWorkflowVersionRequest struct {
 
 func (x *RestoreWorkflowVersionRequest) Reset() {
 	*x = RestoreWorkflowVersionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22841,7 +23245,7 @@ func (x *RestoreWorkflowVersionRequest) String() string {
 func (*RestoreWorkflowVersionRequest) ProtoMessage() {}
 
 func (x *RestoreWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[378]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22854,7 +23258,7 @@ func (x *RestoreWorkflowVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreWorkflowVersionRequest.ProtoReflect.Descriptor instead.
 func (*RestoreWorkflowVersionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{378}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{385}
 }
 
 func (x *RestoreWorkflowVersionRequest) GetName() string {
@@ -22880,7 +23284,7 @@ type RestoreWorkflowVersionResponse struct {
 
 func (x *RestoreWorkflowVersionResponse) Reset() {
 	*x = RestoreWorkflowVersionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22892,7 +23296,7 @@ func (x *RestoreWorkflowVersionResponse) String() string {
 func (*RestoreWorkflowVersionResponse) ProtoMessage() {}
 
 func (x *RestoreWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[379]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22905,7 +23309,7 @@ func (x *RestoreWorkflowVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreWorkflowVersionResponse.ProtoReflect.Descriptor instead.
 func (*RestoreWorkflowVersionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{379}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{386}
 }
 
 func (x *RestoreWorkflowVersionResponse) GetWorkflow() *Workflow {
@@ -22925,7 +23329,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22937,7 +23341,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[380]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -22950,7 +23354,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{380}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{387}
 }
 
 func (x *Result) GetType() string {
@@ -22977,7 +23381,7 @@ type ResumeWorkflowRunRequest struct {
 
 func (x *ResumeWorkflowRunRequest) Reset() {
 	*x = ResumeWorkflowRunRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -22989,7 +23393,7 @@ func (x *ResumeWorkflowRunRequest) String() string {
 func (*ResumeWorkflowRunRequest) ProtoMessage() {}
 
 func (x *ResumeWorkflowRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[381]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23002,7 +23406,7 @@ func (x *ResumeWorkflowRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeWorkflowRunRequest.ProtoReflect.Descriptor instead.
 func (*ResumeWorkflowRunRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{381}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{388}
 }
 
 func (x *ResumeWorkflowRunRequest) GetId() string {
@@ -23028,7 +23432,7 @@ type ResumeWorkflowRunResponse struct {
 
 func (x *ResumeWorkflowRunResponse) Reset() {
 	*x = ResumeWorkflowRunResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23040,7 +23444,7 @@ func (x *ResumeWorkflowRunResponse) String() string {
 func (*ResumeWorkflowRunResponse) ProtoMessage() {}
 
 func (x *ResumeWorkflowRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[382]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23053,7 +23457,7 @@ func (x *ResumeWorkflowRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeWorkflowRunResponse.ProtoReflect.Descriptor instead.
 func (*ResumeWorkflowRunResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{382}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{389}
 }
 
 func (x *ResumeWorkflowRunResponse) GetWorkflowRun() *WorkflowRun {
@@ -23075,7 +23479,7 @@ type RetellFormat struct {
 
 func (x *RetellFormat) Reset() {
 	*x = RetellFormat{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23087,7 +23491,7 @@ func (x *RetellFormat) String() string {
 func (*RetellFormat) ProtoMessage() {}
 
 func (x *RetellFormat) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[383]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23100,7 +23504,7 @@ func (x *RetellFormat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetellFormat.ProtoReflect.Descriptor instead.
 func (*RetellFormat) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{383}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{390}
 }
 
 func (x *RetellFormat) GetName() string {
@@ -23147,7 +23551,7 @@ type RetellImport struct {
 
 func (x *RetellImport) Reset() {
 	*x = RetellImport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23159,7 +23563,7 @@ func (x *RetellImport) String() string {
 func (*RetellImport) ProtoMessage() {}
 
 func (x *RetellImport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[384]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23172,7 +23576,7 @@ func (x *RetellImport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetellImport.ProtoReflect.Descriptor instead.
 func (*RetellImport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{384}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{391}
 }
 
 func (x *RetellImport) GetDryRun() bool {
@@ -23242,7 +23646,7 @@ type RetryCallRequest struct {
 
 func (x *RetryCallRequest) Reset() {
 	*x = RetryCallRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23254,7 +23658,7 @@ func (x *RetryCallRequest) String() string {
 func (*RetryCallRequest) ProtoMessage() {}
 
 func (x *RetryCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[385]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23267,7 +23671,7 @@ func (x *RetryCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryCallRequest.ProtoReflect.Descriptor instead.
 func (*RetryCallRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{385}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{392}
 }
 
 func (x *RetryCallRequest) GetId() string {
@@ -23300,7 +23704,7 @@ type RetryCallResponse struct {
 
 func (x *RetryCallResponse) Reset() {
 	*x = RetryCallResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23312,7 +23716,7 @@ func (x *RetryCallResponse) String() string {
 func (*RetryCallResponse) ProtoMessage() {}
 
 func (x *RetryCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[386]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23325,7 +23729,7 @@ func (x *RetryCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryCallResponse.ProtoReflect.Descriptor instead.
 func (*RetryCallResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{386}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{393}
 }
 
 func (x *RetryCallResponse) GetCall() *Call {
@@ -23360,7 +23764,7 @@ type SaveAgentRequest struct {
 
 func (x *SaveAgentRequest) Reset() {
 	*x = SaveAgentRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23372,7 +23776,7 @@ func (x *SaveAgentRequest) String() string {
 func (*SaveAgentRequest) ProtoMessage() {}
 
 func (x *SaveAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[387]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23385,7 +23789,7 @@ func (x *SaveAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveAgentRequest.ProtoReflect.Descriptor instead.
 func (*SaveAgentRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{387}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{394}
 }
 
 func (x *SaveAgentRequest) GetName() string {
@@ -23516,7 +23920,7 @@ type SaveAgentResponse struct {
 
 func (x *SaveAgentResponse) Reset() {
 	*x = SaveAgentResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23528,7 +23932,7 @@ func (x *SaveAgentResponse) String() string {
 func (*SaveAgentResponse) ProtoMessage() {}
 
 func (x *SaveAgentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[388]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23541,7 +23945,7 @@ func (x *SaveAgentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveAgentResponse.ProtoReflect.Descriptor instead.
 func (*SaveAgentResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{388}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{395}
 }
 
 func (x *SaveAgentResponse) GetAgent() *Agent {
@@ -23564,7 +23968,7 @@ type SaveConnectionRequest struct {
 
 func (x *SaveConnectionRequest) Reset() {
 	*x = SaveConnectionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23576,7 +23980,7 @@ func (x *SaveConnectionRequest) String() string {
 func (*SaveConnectionRequest) ProtoMessage() {}
 
 func (x *SaveConnectionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[389]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23589,7 +23993,7 @@ func (x *SaveConnectionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectionRequest.ProtoReflect.Descriptor instead.
 func (*SaveConnectionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{389}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{396}
 }
 
 func (x *SaveConnectionRequest) GetId() string {
@@ -23636,7 +24040,7 @@ type SaveConnectionResponse struct {
 
 func (x *SaveConnectionResponse) Reset() {
 	*x = SaveConnectionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23648,7 +24052,7 @@ func (x *SaveConnectionResponse) String() string {
 func (*SaveConnectionResponse) ProtoMessage() {}
 
 func (x *SaveConnectionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[390]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23661,7 +24065,7 @@ func (x *SaveConnectionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectionResponse.ProtoReflect.Descriptor instead.
 func (*SaveConnectionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{390}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{397}
 }
 
 func (x *SaveConnectionResponse) GetConnection() *Connection {
@@ -23694,7 +24098,7 @@ type SaveConnectorRequest struct {
 
 func (x *SaveConnectorRequest) Reset() {
 	*x = SaveConnectorRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23706,7 +24110,7 @@ func (x *SaveConnectorRequest) String() string {
 func (*SaveConnectorRequest) ProtoMessage() {}
 
 func (x *SaveConnectorRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[391]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23719,7 +24123,7 @@ func (x *SaveConnectorRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectorRequest.ProtoReflect.Descriptor instead.
 func (*SaveConnectorRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{391}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{398}
 }
 
 func (x *SaveConnectorRequest) GetName() string {
@@ -23836,7 +24240,7 @@ type SaveConnectorResponse struct {
 
 func (x *SaveConnectorResponse) Reset() {
 	*x = SaveConnectorResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23848,7 +24252,7 @@ func (x *SaveConnectorResponse) String() string {
 func (*SaveConnectorResponse) ProtoMessage() {}
 
 func (x *SaveConnectorResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[392]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23861,7 +24265,7 @@ func (x *SaveConnectorResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveConnectorResponse.ProtoReflect.Descriptor instead.
 func (*SaveConnectorResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{392}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{399}
 }
 
 func (x *SaveConnectorResponse) GetConnector() *Connector {
@@ -23892,7 +24296,7 @@ type SaveModelRequest struct {
 
 func (x *SaveModelRequest) Reset() {
 	*x = SaveModelRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -23904,7 +24308,7 @@ func (x *SaveModelRequest) String() string {
 func (*SaveModelRequest) ProtoMessage() {}
 
 func (x *SaveModelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[393]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -23917,7 +24321,7 @@ func (x *SaveModelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveModelRequest.ProtoReflect.Descriptor instead.
 func (*SaveModelRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{393}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{400}
 }
 
 func (x *SaveModelRequest) GetName() string {
@@ -24020,7 +24424,7 @@ type SaveModelResponse struct {
 
 func (x *SaveModelResponse) Reset() {
 	*x = SaveModelResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24032,7 +24436,7 @@ func (x *SaveModelResponse) String() string {
 func (*SaveModelResponse) ProtoMessage() {}
 
 func (x *SaveModelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[394]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24045,7 +24449,7 @@ func (x *SaveModelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveModelResponse.ProtoReflect.Descriptor instead.
 func (*SaveModelResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{394}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{401}
 }
 
 func (x *SaveModelResponse) GetModel() *Model {
@@ -24090,7 +24494,7 @@ type SavePhoneLineRequest struct {
 
 func (x *SavePhoneLineRequest) Reset() {
 	*x = SavePhoneLineRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24102,7 +24506,7 @@ func (x *SavePhoneLineRequest) String() string {
 func (*SavePhoneLineRequest) ProtoMessage() {}
 
 func (x *SavePhoneLineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[395]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24115,7 +24519,7 @@ func (x *SavePhoneLineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePhoneLineRequest.ProtoReflect.Descriptor instead.
 func (*SavePhoneLineRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{395}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{402}
 }
 
 func (x *SavePhoneLineRequest) GetName() string {
@@ -24316,7 +24720,7 @@ type SavePhoneLineResponse struct {
 
 func (x *SavePhoneLineResponse) Reset() {
 	*x = SavePhoneLineResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24328,7 +24732,7 @@ func (x *SavePhoneLineResponse) String() string {
 func (*SavePhoneLineResponse) ProtoMessage() {}
 
 func (x *SavePhoneLineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[396]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24341,7 +24745,7 @@ func (x *SavePhoneLineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SavePhoneLineResponse.ProtoReflect.Descriptor instead.
 func (*SavePhoneLineResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{396}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{403}
 }
 
 func (x *SavePhoneLineResponse) GetPhoneLine() *PhoneLine {
@@ -24371,7 +24775,7 @@ type SaveScheduleRequest struct {
 
 func (x *SaveScheduleRequest) Reset() {
 	*x = SaveScheduleRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24383,7 +24787,7 @@ func (x *SaveScheduleRequest) String() string {
 func (*SaveScheduleRequest) ProtoMessage() {}
 
 func (x *SaveScheduleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[397]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24396,7 +24800,7 @@ func (x *SaveScheduleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveScheduleRequest.ProtoReflect.Descriptor instead.
 func (*SaveScheduleRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{397}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{404}
 }
 
 func (x *SaveScheduleRequest) GetName() string {
@@ -24485,7 +24889,7 @@ type SaveScheduleResponse struct {
 
 func (x *SaveScheduleResponse) Reset() {
 	*x = SaveScheduleResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24497,7 +24901,7 @@ func (x *SaveScheduleResponse) String() string {
 func (*SaveScheduleResponse) ProtoMessage() {}
 
 func (x *SaveScheduleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[398]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24510,7 +24914,7 @@ func (x *SaveScheduleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveScheduleResponse.ProtoReflect.Descriptor instead.
 func (*SaveScheduleResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{398}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{405}
 }
 
 func (x *SaveScheduleResponse) GetSchedule() *Schedule {
@@ -24530,7 +24934,7 @@ type SaveSecretRequest struct {
 
 func (x *SaveSecretRequest) Reset() {
 	*x = SaveSecretRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24542,7 +24946,7 @@ func (x *SaveSecretRequest) String() string {
 func (*SaveSecretRequest) ProtoMessage() {}
 
 func (x *SaveSecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[399]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24555,7 +24959,7 @@ func (x *SaveSecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSecretRequest.ProtoReflect.Descriptor instead.
 func (*SaveSecretRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{399}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{406}
 }
 
 func (x *SaveSecretRequest) GetName() string {
@@ -24581,7 +24985,7 @@ type SaveSecretResponse struct {
 
 func (x *SaveSecretResponse) Reset() {
 	*x = SaveSecretResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24593,7 +24997,7 @@ func (x *SaveSecretResponse) String() string {
 func (*SaveSecretResponse) ProtoMessage() {}
 
 func (x *SaveSecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[400]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24606,7 +25010,7 @@ func (x *SaveSecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSecretResponse.ProtoReflect.Descriptor instead.
 func (*SaveSecretResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{400}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{407}
 }
 
 func (x *SaveSecretResponse) GetSecret() *Secret {
@@ -24628,7 +25032,7 @@ type SaveSuiteRequest struct {
 
 func (x *SaveSuiteRequest) Reset() {
 	*x = SaveSuiteRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24640,7 +25044,7 @@ func (x *SaveSuiteRequest) String() string {
 func (*SaveSuiteRequest) ProtoMessage() {}
 
 func (x *SaveSuiteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[401]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24653,7 +25057,7 @@ func (x *SaveSuiteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSuiteRequest.ProtoReflect.Descriptor instead.
 func (*SaveSuiteRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{401}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{408}
 }
 
 func (x *SaveSuiteRequest) GetName() string {
@@ -24693,7 +25097,7 @@ type SaveSuiteResponse struct {
 
 func (x *SaveSuiteResponse) Reset() {
 	*x = SaveSuiteResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24705,7 +25109,7 @@ func (x *SaveSuiteResponse) String() string {
 func (*SaveSuiteResponse) ProtoMessage() {}
 
 func (x *SaveSuiteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[402]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24718,7 +25122,7 @@ func (x *SaveSuiteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveSuiteResponse.ProtoReflect.Descriptor instead.
 func (*SaveSuiteResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{402}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{409}
 }
 
 func (x *SaveSuiteResponse) GetSuite() *Suite {
@@ -24757,7 +25161,7 @@ type SaveToolRequest struct {
 
 func (x *SaveToolRequest) Reset() {
 	*x = SaveToolRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24769,7 +25173,7 @@ func (x *SaveToolRequest) String() string {
 func (*SaveToolRequest) ProtoMessage() {}
 
 func (x *SaveToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[403]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24782,7 +25186,7 @@ func (x *SaveToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequest.ProtoReflect.Descriptor instead.
 func (*SaveToolRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{403}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{410}
 }
 
 func (x *SaveToolRequest) GetName() string {
@@ -24944,7 +25348,7 @@ type SaveToolRequestFunction struct {
 
 func (x *SaveToolRequestFunction) Reset() {
 	*x = SaveToolRequestFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -24956,7 +25360,7 @@ func (x *SaveToolRequestFunction) String() string {
 func (*SaveToolRequestFunction) ProtoMessage() {}
 
 func (x *SaveToolRequestFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[404]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -24969,7 +25373,7 @@ func (x *SaveToolRequestFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestFunction.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{404}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{411}
 }
 
 func (x *SaveToolRequestFunction) GetName() string {
@@ -25009,7 +25413,7 @@ type SaveToolRequestMock struct {
 
 func (x *SaveToolRequestMock) Reset() {
 	*x = SaveToolRequestMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25021,7 +25425,7 @@ func (x *SaveToolRequestMock) String() string {
 func (*SaveToolRequestMock) ProtoMessage() {}
 
 func (x *SaveToolRequestMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[405]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25034,7 +25438,7 @@ func (x *SaveToolRequestMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestMock.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{405}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{412}
 }
 
 func (x *SaveToolRequestMock) GetOutputJson() string {
@@ -25054,7 +25458,7 @@ type SaveToolRequestRetry struct {
 
 func (x *SaveToolRequestRetry) Reset() {
 	*x = SaveToolRequestRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[413]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25066,7 +25470,7 @@ func (x *SaveToolRequestRetry) String() string {
 func (*SaveToolRequestRetry) ProtoMessage() {}
 
 func (x *SaveToolRequestRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[406]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[413]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25079,7 +25483,7 @@ func (x *SaveToolRequestRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolRequestRetry.ProtoReflect.Descriptor instead.
 func (*SaveToolRequestRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{406}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{413}
 }
 
 func (x *SaveToolRequestRetry) GetMaxAttempts() int64 {
@@ -25105,7 +25509,7 @@ type SaveToolResponse struct {
 
 func (x *SaveToolResponse) Reset() {
 	*x = SaveToolResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[414]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25117,7 +25521,7 @@ func (x *SaveToolResponse) String() string {
 func (*SaveToolResponse) ProtoMessage() {}
 
 func (x *SaveToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[407]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[414]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25130,7 +25534,7 @@ func (x *SaveToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolResponse.ProtoReflect.Descriptor instead.
 func (*SaveToolResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{407}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{414}
 }
 
 func (x *SaveToolResponse) GetTool() *Tool {
@@ -25149,7 +25553,7 @@ type SaveToolSearchSettingsRequest struct {
 
 func (x *SaveToolSearchSettingsRequest) Reset() {
 	*x = SaveToolSearchSettingsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[415]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25161,7 +25565,7 @@ func (x *SaveToolSearchSettingsRequest) String() string {
 func (*SaveToolSearchSettingsRequest) ProtoMessage() {}
 
 func (x *SaveToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[408]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[415]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25174,7 +25578,7 @@ func (x *SaveToolSearchSettingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolSearchSettingsRequest.ProtoReflect.Descriptor instead.
 func (*SaveToolSearchSettingsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{408}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{415}
 }
 
 func (x *SaveToolSearchSettingsRequest) GetEmbeddingModel() string {
@@ -25193,7 +25597,7 @@ type SaveToolSearchSettingsResponse struct {
 
 func (x *SaveToolSearchSettingsResponse) Reset() {
 	*x = SaveToolSearchSettingsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[416]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25205,7 +25609,7 @@ func (x *SaveToolSearchSettingsResponse) String() string {
 func (*SaveToolSearchSettingsResponse) ProtoMessage() {}
 
 func (x *SaveToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[409]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[416]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25218,7 +25622,7 @@ func (x *SaveToolSearchSettingsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveToolSearchSettingsResponse.ProtoReflect.Descriptor instead.
 func (*SaveToolSearchSettingsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{409}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{416}
 }
 
 func (x *SaveToolSearchSettingsResponse) GetToolSearchSettings() *ToolSearchSettings {
@@ -25237,7 +25641,7 @@ type SaveUserDefaultsRequest struct {
 
 func (x *SaveUserDefaultsRequest) Reset() {
 	*x = SaveUserDefaultsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[417]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25249,7 +25653,7 @@ func (x *SaveUserDefaultsRequest) String() string {
 func (*SaveUserDefaultsRequest) ProtoMessage() {}
 
 func (x *SaveUserDefaultsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[410]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[417]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25262,7 +25666,7 @@ func (x *SaveUserDefaultsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserDefaultsRequest.ProtoReflect.Descriptor instead.
 func (*SaveUserDefaultsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{410}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{417}
 }
 
 func (x *SaveUserDefaultsRequest) GetLimits() *TenantLimits {
@@ -25281,7 +25685,7 @@ type SaveUserDefaultsResponse struct {
 
 func (x *SaveUserDefaultsResponse) Reset() {
 	*x = SaveUserDefaultsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[418]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25293,7 +25697,7 @@ func (x *SaveUserDefaultsResponse) String() string {
 func (*SaveUserDefaultsResponse) ProtoMessage() {}
 
 func (x *SaveUserDefaultsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[411]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[418]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25306,7 +25710,7 @@ func (x *SaveUserDefaultsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserDefaultsResponse.ProtoReflect.Descriptor instead.
 func (*SaveUserDefaultsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{411}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{418}
 }
 
 func (x *SaveUserDefaultsResponse) GetUserDefaults() *UserDefaults {
@@ -25326,7 +25730,7 @@ type SaveUserRequest struct {
 
 func (x *SaveUserRequest) Reset() {
 	*x = SaveUserRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[419]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25338,7 +25742,7 @@ func (x *SaveUserRequest) String() string {
 func (*SaveUserRequest) ProtoMessage() {}
 
 func (x *SaveUserRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[412]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[419]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25351,7 +25755,7 @@ func (x *SaveUserRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserRequest.ProtoReflect.Descriptor instead.
 func (*SaveUserRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{412}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{419}
 }
 
 func (x *SaveUserRequest) GetId() string {
@@ -25377,7 +25781,7 @@ type SaveUserResponse struct {
 
 func (x *SaveUserResponse) Reset() {
 	*x = SaveUserResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[413]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[420]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25389,7 +25793,7 @@ func (x *SaveUserResponse) String() string {
 func (*SaveUserResponse) ProtoMessage() {}
 
 func (x *SaveUserResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[413]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[420]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25402,7 +25806,7 @@ func (x *SaveUserResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveUserResponse.ProtoReflect.Descriptor instead.
 func (*SaveUserResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{413}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{420}
 }
 
 func (x *SaveUserResponse) GetUser() *User {
@@ -25427,7 +25831,7 @@ type SaveWorkflowRequest struct {
 
 func (x *SaveWorkflowRequest) Reset() {
 	*x = SaveWorkflowRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[414]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[421]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25439,7 +25843,7 @@ func (x *SaveWorkflowRequest) String() string {
 func (*SaveWorkflowRequest) ProtoMessage() {}
 
 func (x *SaveWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[414]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[421]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25452,7 +25856,7 @@ func (x *SaveWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*SaveWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{414}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{421}
 }
 
 func (x *SaveWorkflowRequest) GetName() string {
@@ -25513,7 +25917,7 @@ type SaveWorkflowResponse struct {
 
 func (x *SaveWorkflowResponse) Reset() {
 	*x = SaveWorkflowResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[415]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[422]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25525,7 +25929,7 @@ func (x *SaveWorkflowResponse) String() string {
 func (*SaveWorkflowResponse) ProtoMessage() {}
 
 func (x *SaveWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[415]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[422]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25538,7 +25942,7 @@ func (x *SaveWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*SaveWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{415}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{422}
 }
 
 func (x *SaveWorkflowResponse) GetWorkflow() *Workflow {
@@ -25554,16 +25958,16 @@ type Schedule struct {
 	Version       int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
 	CreatedAt     string                 `protobuf:"bytes,3,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
 	CreatedBy     *Author                `protobuf:"bytes,4,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
-	Cron          string                 `protobuf:"bytes,5,opt,name=cron,proto3" json:"cron,omitempty"`                         // Five fields, or six with seconds first
-	TimeZone      string                 `protobuf:"bytes,6,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"` // Default: UTC
+	Cron          string                 `protobuf:"bytes,5,opt,name=cron,proto3" json:"cron,omitempty"` // Five fields, or six with seconds first
+	TimeZone      string                 `protobuf:"bytes,6,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
 	Workflow      string                 `protobuf:"bytes,7,opt,name=workflow,proto3" json:"workflow,omitempty"`
 	Agent         string                 `protobuf:"bytes,8,opt,name=agent,proto3" json:"agent,omitempty"`
 	Tool          string                 `protobuf:"bytes,9,opt,name=tool,proto3" json:"tool,omitempty"`
 	InputJson     string                 `protobuf:"bytes,10,opt,name=input_json,json=inputJson,proto3" json:"input_json,omitempty"`
 	VariablesJson string                 `protobuf:"bytes,11,opt,name=variables_json,json=variablesJson,proto3" json:"variables_json,omitempty"`
 	User          *string                `protobuf:"bytes,12,opt,name=user,proto3,oneof" json:"user,omitempty"`
-	Overlap       string                 `protobuf:"bytes,13,opt,name=overlap,proto3" json:"overlap,omitempty"`                      // One of: skip, allow. Default: skip
-	Paused        *bool                  `protobuf:"varint,14,opt,name=paused,proto3,oneof" json:"paused,omitempty"`                 // Default: false
+	Overlap       string                 `protobuf:"bytes,13,opt,name=overlap,proto3" json:"overlap,omitempty"` // One of: skip, allow
+	Paused        bool                   `protobuf:"varint,14,opt,name=paused,proto3" json:"paused,omitempty"`
 	InWords       *string                `protobuf:"bytes,15,opt,name=in_words,json=inWords,proto3,oneof" json:"in_words,omitempty"` // `cron` in English
 	NextAt        *string                `protobuf:"bytes,16,opt,name=next_at,json=nextAt,proto3,oneof" json:"next_at,omitempty"`
 	LastRun       *ScheduleRun           `protobuf:"bytes,17,opt,name=last_run,json=lastRun,proto3" json:"last_run,omitempty"`
@@ -25573,7 +25977,7 @@ type Schedule struct {
 
 func (x *Schedule) Reset() {
 	*x = Schedule{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[416]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[423]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25585,7 +25989,7 @@ func (x *Schedule) String() string {
 func (*Schedule) ProtoMessage() {}
 
 func (x *Schedule) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[416]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[423]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25598,7 +26002,7 @@ func (x *Schedule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schedule.ProtoReflect.Descriptor instead.
 func (*Schedule) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{416}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{423}
 }
 
 func (x *Schedule) GetName() string {
@@ -25693,8 +26097,8 @@ func (x *Schedule) GetOverlap() string {
 }
 
 func (x *Schedule) GetPaused() bool {
-	if x != nil && x.Paused != nil {
-		return *x.Paused
+	if x != nil {
+		return x.Paused
 	}
 	return false
 }
@@ -25730,7 +26134,7 @@ type SchedulePreview struct {
 
 func (x *SchedulePreview) Reset() {
 	*x = SchedulePreview{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[417]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[424]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25742,7 +26146,7 @@ func (x *SchedulePreview) String() string {
 func (*SchedulePreview) ProtoMessage() {}
 
 func (x *SchedulePreview) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[417]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[424]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25755,7 +26159,7 @@ func (x *SchedulePreview) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchedulePreview.ProtoReflect.Descriptor instead.
 func (*SchedulePreview) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{417}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{424}
 }
 
 func (x *SchedulePreview) GetInWords() string {
@@ -25775,18 +26179,19 @@ func (x *SchedulePreview) GetNextTimes() []string {
 type ScheduleRun struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	DueAt          string                 `protobuf:"bytes,1,opt,name=due_at,json=dueAt,proto3" json:"due_at,omitempty"` // RFC 3339, in UTC
-	Status         string                 `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"`            // One of: running, awaiting_approval, awaiting_connection, succeeded, failed, unknown, cancelled, skipped
+	Status         string                 `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"`            // One of: queued, awaiting_approval, awaiting_connection, running, succeeded, failed, unknown, rejected, cancelled, dry_run, starting, skipped, deleted
 	Type           string                 `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`                // One of: workflow_run, turn, call
 	Id             string                 `protobuf:"bytes,4,opt,name=id,proto3" json:"id,omitempty"`
 	ConversationId string                 `protobuf:"bytes,5,opt,name=conversation_id,json=conversationId,proto3" json:"conversation_id,omitempty"`
-	Error          *Failure               `protobuf:"bytes,6,opt,name=error,proto3" json:"error,omitempty"`
+	Workflow       string                 `protobuf:"bytes,6,opt,name=workflow,proto3" json:"workflow,omitempty"`
+	Error          *Failure               `protobuf:"bytes,7,opt,name=error,proto3" json:"error,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ScheduleRun) Reset() {
 	*x = ScheduleRun{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[418]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[425]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25798,7 +26203,7 @@ func (x *ScheduleRun) String() string {
 func (*ScheduleRun) ProtoMessage() {}
 
 func (x *ScheduleRun) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[418]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[425]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25811,7 +26216,7 @@ func (x *ScheduleRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScheduleRun.ProtoReflect.Descriptor instead.
 func (*ScheduleRun) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{418}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{425}
 }
 
 func (x *ScheduleRun) GetDueAt() string {
@@ -25849,6 +26254,13 @@ func (x *ScheduleRun) GetConversationId() string {
 	return ""
 }
 
+func (x *ScheduleRun) GetWorkflow() string {
+	if x != nil {
+		return x.Workflow
+	}
+	return ""
+}
+
 func (x *ScheduleRun) GetError() *Failure {
 	if x != nil {
 		return x.Error
@@ -25867,7 +26279,7 @@ type SearchToolsRequest struct {
 
 func (x *SearchToolsRequest) Reset() {
 	*x = SearchToolsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[419]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[426]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25879,7 +26291,7 @@ func (x *SearchToolsRequest) String() string {
 func (*SearchToolsRequest) ProtoMessage() {}
 
 func (x *SearchToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[419]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[426]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25892,7 +26304,7 @@ func (x *SearchToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchToolsRequest.ProtoReflect.Descriptor instead.
 func (*SearchToolsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{419}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{426}
 }
 
 func (x *SearchToolsRequest) GetQuery() string {
@@ -25925,7 +26337,7 @@ type SearchToolsResponse struct {
 
 func (x *SearchToolsResponse) Reset() {
 	*x = SearchToolsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[420]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[427]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25937,7 +26349,7 @@ func (x *SearchToolsResponse) String() string {
 func (*SearchToolsResponse) ProtoMessage() {}
 
 func (x *SearchToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[420]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[427]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25950,7 +26362,7 @@ func (x *SearchToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchToolsResponse.ProtoReflect.Descriptor instead.
 func (*SearchToolsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{420}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{427}
 }
 
 func (x *SearchToolsResponse) GetToolMatches() *ToolMatches {
@@ -25970,7 +26382,7 @@ type Secret struct {
 
 func (x *Secret) Reset() {
 	*x = Secret{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[421]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[428]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -25982,7 +26394,7 @@ func (x *Secret) String() string {
 func (*Secret) ProtoMessage() {}
 
 func (x *Secret) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[421]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[428]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -25995,7 +26407,7 @@ func (x *Secret) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Secret.ProtoReflect.Descriptor instead.
 func (*Secret) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{421}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{428}
 }
 
 func (x *Secret) GetName() string {
@@ -26023,7 +26435,7 @@ type Simulation struct {
 
 func (x *Simulation) Reset() {
 	*x = Simulation{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[422]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[429]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26035,7 +26447,7 @@ func (x *Simulation) String() string {
 func (*Simulation) ProtoMessage() {}
 
 func (x *Simulation) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[422]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[429]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26048,7 +26460,7 @@ func (x *Simulation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Simulation.ProtoReflect.Descriptor instead.
 func (*Simulation) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{422}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{429}
 }
 
 func (x *Simulation) GetModel() string {
@@ -26082,7 +26494,7 @@ type SkippedModel struct {
 
 func (x *SkippedModel) Reset() {
 	*x = SkippedModel{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[423]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[430]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26094,7 +26506,7 @@ func (x *SkippedModel) String() string {
 func (*SkippedModel) ProtoMessage() {}
 
 func (x *SkippedModel) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[423]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[430]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26107,7 +26519,7 @@ func (x *SkippedModel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SkippedModel.ProtoReflect.Descriptor instead.
 func (*SkippedModel) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{423}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{430}
 }
 
 func (x *SkippedModel) GetModel() string {
@@ -26134,7 +26546,7 @@ type Speech struct {
 
 func (x *Speech) Reset() {
 	*x = Speech{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[424]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[431]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26146,7 +26558,7 @@ func (x *Speech) String() string {
 func (*Speech) ProtoMessage() {}
 
 func (x *Speech) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[424]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[431]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26159,7 +26571,7 @@ func (x *Speech) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Speech.ProtoReflect.Descriptor instead.
 func (*Speech) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{424}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{431}
 }
 
 func (x *Speech) GetDuring() *SpeechDuring {
@@ -26186,7 +26598,7 @@ type SpeechDuring struct {
 
 func (x *SpeechDuring) Reset() {
 	*x = SpeechDuring{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[425]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[432]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26198,7 +26610,7 @@ func (x *SpeechDuring) String() string {
 func (*SpeechDuring) ProtoMessage() {}
 
 func (x *SpeechDuring) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[425]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[432]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26211,7 +26623,7 @@ func (x *SpeechDuring) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SpeechDuring.ProtoReflect.Descriptor instead.
 func (*SpeechDuring) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{425}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{432}
 }
 
 func (x *SpeechDuring) GetText() string {
@@ -26242,7 +26654,7 @@ type Statement struct {
 
 func (x *Statement) Reset() {
 	*x = Statement{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[426]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[433]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26254,7 +26666,7 @@ func (x *Statement) String() string {
 func (*Statement) ProtoMessage() {}
 
 func (x *Statement) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[426]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[433]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26267,7 +26679,7 @@ func (x *Statement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Statement.ProtoReflect.Descriptor instead.
 func (*Statement) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{426}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{433}
 }
 
 func (x *Statement) GetTenantId() string {
@@ -26329,7 +26741,7 @@ type StatementTotals struct {
 
 func (x *StatementTotals) Reset() {
 	*x = StatementTotals{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[427]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[434]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26341,7 +26753,7 @@ func (x *StatementTotals) String() string {
 func (*StatementTotals) ProtoMessage() {}
 
 func (x *StatementTotals) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[427]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[434]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26354,7 +26766,7 @@ func (x *StatementTotals) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatementTotals.ProtoReflect.Descriptor instead.
 func (*StatementTotals) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{427}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{434}
 }
 
 func (x *StatementTotals) GetToolCalls() int64 {
@@ -26434,7 +26846,7 @@ type StoredFile struct {
 
 func (x *StoredFile) Reset() {
 	*x = StoredFile{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[428]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[435]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26446,7 +26858,7 @@ func (x *StoredFile) String() string {
 func (*StoredFile) ProtoMessage() {}
 
 func (x *StoredFile) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[428]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[435]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26459,7 +26871,7 @@ func (x *StoredFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredFile.ProtoReflect.Descriptor instead.
 func (*StoredFile) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{428}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{435}
 }
 
 func (x *StoredFile) GetId() string {
@@ -26524,7 +26936,7 @@ type StreamTurnRequest struct {
 
 func (x *StreamTurnRequest) Reset() {
 	*x = StreamTurnRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[429]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[436]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26536,7 +26948,7 @@ func (x *StreamTurnRequest) String() string {
 func (*StreamTurnRequest) ProtoMessage() {}
 
 func (x *StreamTurnRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[429]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[436]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26549,7 +26961,7 @@ func (x *StreamTurnRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamTurnRequest.ProtoReflect.Descriptor instead.
 func (*StreamTurnRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{429}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{436}
 }
 
 func (x *StreamTurnRequest) GetAgent() string {
@@ -26638,7 +27050,7 @@ type StreamTurnResponse struct {
 
 func (x *StreamTurnResponse) Reset() {
 	*x = StreamTurnResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[430]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[437]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26650,7 +27062,7 @@ func (x *StreamTurnResponse) String() string {
 func (*StreamTurnResponse) ProtoMessage() {}
 
 func (x *StreamTurnResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[430]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[437]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26663,7 +27075,7 @@ func (x *StreamTurnResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamTurnResponse.ProtoReflect.Descriptor instead.
 func (*StreamTurnResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{430}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{437}
 }
 
 func (x *StreamTurnResponse) GetEvent() *Event {
@@ -26686,7 +27098,7 @@ type SubmitCallResultRequest struct {
 
 func (x *SubmitCallResultRequest) Reset() {
 	*x = SubmitCallResultRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[431]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[438]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26698,7 +27110,7 @@ func (x *SubmitCallResultRequest) String() string {
 func (*SubmitCallResultRequest) ProtoMessage() {}
 
 func (x *SubmitCallResultRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[431]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[438]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26711,7 +27123,7 @@ func (x *SubmitCallResultRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultRequest.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{431}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{438}
 }
 
 func (x *SubmitCallResultRequest) GetId() string {
@@ -26759,7 +27171,7 @@ type SubmitCallResultRequestError struct {
 
 func (x *SubmitCallResultRequestError) Reset() {
 	*x = SubmitCallResultRequestError{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[432]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[439]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26771,7 +27183,7 @@ func (x *SubmitCallResultRequestError) String() string {
 func (*SubmitCallResultRequestError) ProtoMessage() {}
 
 func (x *SubmitCallResultRequestError) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[432]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[439]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26784,7 +27196,7 @@ func (x *SubmitCallResultRequestError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultRequestError.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultRequestError) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{432}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{439}
 }
 
 func (x *SubmitCallResultRequestError) GetMessage() string {
@@ -26809,7 +27221,7 @@ type SubmitCallResultResponse struct {
 
 func (x *SubmitCallResultResponse) Reset() {
 	*x = SubmitCallResultResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[433]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[440]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26821,7 +27233,7 @@ func (x *SubmitCallResultResponse) String() string {
 func (*SubmitCallResultResponse) ProtoMessage() {}
 
 func (x *SubmitCallResultResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[433]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[440]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26834,7 +27246,7 @@ func (x *SubmitCallResultResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SubmitCallResultResponse.ProtoReflect.Descriptor instead.
 func (*SubmitCallResultResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{433}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{440}
 }
 
 type Subscription struct {
@@ -26852,7 +27264,7 @@ type Subscription struct {
 
 func (x *Subscription) Reset() {
 	*x = Subscription{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[434]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[441]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26864,7 +27276,7 @@ func (x *Subscription) String() string {
 func (*Subscription) ProtoMessage() {}
 
 func (x *Subscription) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[434]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[441]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26877,7 +27289,7 @@ func (x *Subscription) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Subscription.ProtoReflect.Descriptor instead.
 func (*Subscription) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{434}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{441}
 }
 
 func (x *Subscription) GetId() string {
@@ -26944,7 +27356,7 @@ type Suite struct {
 
 func (x *Suite) Reset() {
 	*x = Suite{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[435]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[442]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -26956,7 +27368,7 @@ func (x *Suite) String() string {
 func (*Suite) ProtoMessage() {}
 
 func (x *Suite) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[435]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[442]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -26969,7 +27381,7 @@ func (x *Suite) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Suite.ProtoReflect.Descriptor instead.
 func (*Suite) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{435}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{442}
 }
 
 func (x *Suite) GetName() string {
@@ -27040,7 +27452,7 @@ type SuiteCase struct {
 
 func (x *SuiteCase) Reset() {
 	*x = SuiteCase{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[436]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[443]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27052,7 +27464,7 @@ func (x *SuiteCase) String() string {
 func (*SuiteCase) ProtoMessage() {}
 
 func (x *SuiteCase) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[436]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[443]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27065,7 +27477,7 @@ func (x *SuiteCase) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuiteCase.ProtoReflect.Descriptor instead.
 func (*SuiteCase) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{436}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{443}
 }
 
 func (x *SuiteCase) GetName() string {
@@ -27156,7 +27568,7 @@ type SuiteInput struct {
 
 func (x *SuiteInput) Reset() {
 	*x = SuiteInput{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[437]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[444]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27168,7 +27580,7 @@ func (x *SuiteInput) String() string {
 func (*SuiteInput) ProtoMessage() {}
 
 func (x *SuiteInput) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[437]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[444]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27181,7 +27593,7 @@ func (x *SuiteInput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuiteInput.ProtoReflect.Descriptor instead.
 func (*SuiteInput) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{437}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{444}
 }
 
 func (x *SuiteInput) GetDescription() string {
@@ -27229,7 +27641,7 @@ type SuiteRun struct {
 
 func (x *SuiteRun) Reset() {
 	*x = SuiteRun{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[438]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[445]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27241,7 +27653,7 @@ func (x *SuiteRun) String() string {
 func (*SuiteRun) ProtoMessage() {}
 
 func (x *SuiteRun) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[438]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[445]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27254,7 +27666,7 @@ func (x *SuiteRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuiteRun.ProtoReflect.Descriptor instead.
 func (*SuiteRun) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{438}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{445}
 }
 
 func (x *SuiteRun) GetId() string {
@@ -27392,7 +27804,7 @@ type SuiteRunSummary struct {
 
 func (x *SuiteRunSummary) Reset() {
 	*x = SuiteRunSummary{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[439]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[446]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27404,7 +27816,7 @@ func (x *SuiteRunSummary) String() string {
 func (*SuiteRunSummary) ProtoMessage() {}
 
 func (x *SuiteRunSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[439]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[446]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27417,7 +27829,7 @@ func (x *SuiteRunSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuiteRunSummary.ProtoReflect.Descriptor instead.
 func (*SuiteRunSummary) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{439}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{446}
 }
 
 func (x *SuiteRunSummary) GetId() string {
@@ -27525,6 +27937,98 @@ func (x *SuiteRunSummary) GetFinishedAt() string {
 	return ""
 }
 
+type SuiteSummary struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Version       int64                  `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	CreatedAt     string                 `protobuf:"bytes,3,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"` // RFC 3339, in UTC
+	CreatedBy     *Author                `protobuf:"bytes,4,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
+	Description   *string                `protobuf:"bytes,5,opt,name=description,proto3,oneof" json:"description,omitempty"`
+	Agent         string                 `protobuf:"bytes,6,opt,name=agent,proto3" json:"agent,omitempty"`
+	CaseCount     int64                  `protobuf:"varint,7,opt,name=case_count,json=caseCount,proto3" json:"case_count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuiteSummary) Reset() {
+	*x = SuiteSummary{}
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[447]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuiteSummary) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuiteSummary) ProtoMessage() {}
+
+func (x *SuiteSummary) ProtoReflect() protoreflect.Message {
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[447]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuiteSummary.ProtoReflect.Descriptor instead.
+func (*SuiteSummary) Descriptor() ([]byte, []int) {
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{447}
+}
+
+func (x *SuiteSummary) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SuiteSummary) GetVersion() int64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *SuiteSummary) GetCreatedAt() string {
+	if x != nil {
+		return x.CreatedAt
+	}
+	return ""
+}
+
+func (x *SuiteSummary) GetCreatedBy() *Author {
+	if x != nil {
+		return x.CreatedBy
+	}
+	return nil
+}
+
+func (x *SuiteSummary) GetDescription() string {
+	if x != nil && x.Description != nil {
+		return *x.Description
+	}
+	return ""
+}
+
+func (x *SuiteSummary) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *SuiteSummary) GetCaseCount() int64 {
+	if x != nil {
+		return x.CaseCount
+	}
+	return 0
+}
+
 type TakeWorkerCallsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Tools         string                 `protobuf:"bytes,1,opt,name=tools,proto3" json:"tools,omitempty"` // names of saved tools, with commas between them
@@ -27536,7 +28040,7 @@ type TakeWorkerCallsRequest struct {
 
 func (x *TakeWorkerCallsRequest) Reset() {
 	*x = TakeWorkerCallsRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[440]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[448]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27548,7 +28052,7 @@ func (x *TakeWorkerCallsRequest) String() string {
 func (*TakeWorkerCallsRequest) ProtoMessage() {}
 
 func (x *TakeWorkerCallsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[440]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[448]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27561,7 +28065,7 @@ func (x *TakeWorkerCallsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeWorkerCallsRequest.ProtoReflect.Descriptor instead.
 func (*TakeWorkerCallsRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{440}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{448}
 }
 
 func (x *TakeWorkerCallsRequest) GetTools() string {
@@ -27594,7 +28098,7 @@ type TakeWorkerCallsResponse struct {
 
 func (x *TakeWorkerCallsResponse) Reset() {
 	*x = TakeWorkerCallsResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[441]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[449]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27606,7 +28110,7 @@ func (x *TakeWorkerCallsResponse) String() string {
 func (*TakeWorkerCallsResponse) ProtoMessage() {}
 
 func (x *TakeWorkerCallsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[441]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[449]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27619,7 +28123,7 @@ func (x *TakeWorkerCallsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeWorkerCallsResponse.ProtoReflect.Descriptor instead.
 func (*TakeWorkerCallsResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{441}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{449}
 }
 
 func (x *TakeWorkerCallsResponse) GetEvent() *Event {
@@ -27631,7 +28135,7 @@ func (x *TakeWorkerCallsResponse) GetEvent() *Event {
 
 type Target struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
-	Type           string                 `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"` // One of: webhook, builtin, worker, workflow, mcp, n8n, dify, make
+	Type           string                 `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"` // One of: webhook, builtin, worker, workflow, mcp, n8n, dify, make, agent
 	Url            string                 `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
 	Method         string                 `protobuf:"bytes,3,opt,name=method,proto3" json:"method,omitempty"` // One of: GET, POST, PUT, PATCH, DELETE. Default: POST
 	ApiKey         string                 `protobuf:"bytes,4,opt,name=api_key,json=apiKey,proto3" json:"api_key,omitempty"`
@@ -27654,7 +28158,7 @@ type Target struct {
 
 func (x *Target) Reset() {
 	*x = Target{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[442]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[450]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27666,7 +28170,7 @@ func (x *Target) String() string {
 func (*Target) ProtoMessage() {}
 
 func (x *Target) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[442]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[450]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27679,7 +28183,7 @@ func (x *Target) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Target.ProtoReflect.Descriptor instead.
 func (*Target) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{442}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{450}
 }
 
 func (x *Target) GetType() string {
@@ -27817,7 +28321,7 @@ type Tenant struct {
 
 func (x *Tenant) Reset() {
 	*x = Tenant{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[443]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[451]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27829,7 +28333,7 @@ func (x *Tenant) String() string {
 func (*Tenant) ProtoMessage() {}
 
 func (x *Tenant) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[443]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[451]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27842,7 +28346,7 @@ func (x *Tenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tenant.ProtoReflect.Descriptor instead.
 func (*Tenant) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{443}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{451}
 }
 
 func (x *Tenant) GetId() string {
@@ -27914,7 +28418,7 @@ type TenantLimits struct {
 
 func (x *TenantLimits) Reset() {
 	*x = TenantLimits{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[444]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[452]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -27926,7 +28430,7 @@ func (x *TenantLimits) String() string {
 func (*TenantLimits) ProtoMessage() {}
 
 func (x *TenantLimits) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[444]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[452]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -27939,7 +28443,7 @@ func (x *TenantLimits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantLimits.ProtoReflect.Descriptor instead.
 func (*TenantLimits) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{444}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{452}
 }
 
 func (x *TenantLimits) GetToolCallsPerMonth() int64 {
@@ -27992,7 +28496,7 @@ type TestWorkflowNodeRequest struct {
 
 func (x *TestWorkflowNodeRequest) Reset() {
 	*x = TestWorkflowNodeRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[445]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[453]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28004,7 +28508,7 @@ func (x *TestWorkflowNodeRequest) String() string {
 func (*TestWorkflowNodeRequest) ProtoMessage() {}
 
 func (x *TestWorkflowNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[445]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[453]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28017,7 +28521,7 @@ func (x *TestWorkflowNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestWorkflowNodeRequest.ProtoReflect.Descriptor instead.
 func (*TestWorkflowNodeRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{445}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{453}
 }
 
 func (x *TestWorkflowNodeRequest) GetName() string {
@@ -28078,7 +28582,7 @@ type TestWorkflowNodeResponse struct {
 
 func (x *TestWorkflowNodeResponse) Reset() {
 	*x = TestWorkflowNodeResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[446]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[454]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28090,7 +28594,7 @@ func (x *TestWorkflowNodeResponse) String() string {
 func (*TestWorkflowNodeResponse) ProtoMessage() {}
 
 func (x *TestWorkflowNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[446]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[454]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28103,7 +28607,7 @@ func (x *TestWorkflowNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TestWorkflowNodeResponse.ProtoReflect.Descriptor instead.
 func (*TestWorkflowNodeResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{446}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{454}
 }
 
 func (x *TestWorkflowNodeResponse) GetWorkflowRun() *WorkflowRun {
@@ -28123,7 +28627,7 @@ type TextFile struct {
 
 func (x *TextFile) Reset() {
 	*x = TextFile{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[447]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[455]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28135,7 +28639,7 @@ func (x *TextFile) String() string {
 func (*TextFile) ProtoMessage() {}
 
 func (x *TextFile) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[447]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[455]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28148,7 +28652,7 @@ func (x *TextFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TextFile.ProtoReflect.Descriptor instead.
 func (*TextFile) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{447}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{455}
 }
 
 func (x *TextFile) GetName() string {
@@ -28190,13 +28694,14 @@ type Tool struct {
 	Tags           []string               `protobuf:"bytes,21,rep,name=tags,proto3" json:"tags,omitempty"`
 	Annotations    *ToolAnnotations       `protobuf:"bytes,22,opt,name=annotations,proto3" json:"annotations,omitempty"` // Hints for MCP clients. They change nothing in how a call is run
 	Notes          []string               `protobuf:"bytes,23,rep,name=notes,proto3" json:"notes,omitempty"`             // Only from refresh-parameters: what the form has and the tool lacks
+	Inherited      *InheritedFields       `protobuf:"bytes,24,opt,name=inherited,proto3" json:"inherited,omitempty"`     // What the tool now takes from its workflow or agent, because it does not state it
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[448]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[456]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28208,7 +28713,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[448]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[456]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28221,7 +28726,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{448}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{456}
 }
 
 func (x *Tool) GetName() string {
@@ -28385,6 +28890,13 @@ func (x *Tool) GetNotes() []string {
 	return nil
 }
 
+func (x *Tool) GetInherited() *InheritedFields {
+	if x != nil {
+		return x.Inherited
+	}
+	return nil
+}
+
 type ToolAnnotations struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Title         *string                `protobuf:"bytes,1,opt,name=title,proto3,oneof" json:"title,omitempty"`
@@ -28397,7 +28909,7 @@ type ToolAnnotations struct {
 
 func (x *ToolAnnotations) Reset() {
 	*x = ToolAnnotations{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[449]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[457]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28409,7 +28921,7 @@ func (x *ToolAnnotations) String() string {
 func (*ToolAnnotations) ProtoMessage() {}
 
 func (x *ToolAnnotations) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[449]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[457]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28422,7 +28934,7 @@ func (x *ToolAnnotations) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolAnnotations.ProtoReflect.Descriptor instead.
 func (*ToolAnnotations) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{449}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{457}
 }
 
 func (x *ToolAnnotations) GetTitle() string {
@@ -28466,7 +28978,7 @@ type ToolChoice struct {
 
 func (x *ToolChoice) Reset() {
 	*x = ToolChoice{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[450]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[458]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28478,7 +28990,7 @@ func (x *ToolChoice) String() string {
 func (*ToolChoice) ProtoMessage() {}
 
 func (x *ToolChoice) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[450]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[458]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28491,7 +29003,7 @@ func (x *ToolChoice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoice.ProtoReflect.Descriptor instead.
 func (*ToolChoice) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{450}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{458}
 }
 
 func (x *ToolChoice) GetValue() isToolChoice_Value {
@@ -28546,7 +29058,7 @@ type ToolChoiceObject struct {
 
 func (x *ToolChoiceObject) Reset() {
 	*x = ToolChoiceObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[451]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[459]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28558,7 +29070,7 @@ func (x *ToolChoiceObject) String() string {
 func (*ToolChoiceObject) ProtoMessage() {}
 
 func (x *ToolChoiceObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[451]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[459]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28571,7 +29083,7 @@ func (x *ToolChoiceObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObject.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{451}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{459}
 }
 
 func (x *ToolChoiceObject) GetType() string {
@@ -28605,7 +29117,7 @@ type ToolChoiceObjectAllowedTools struct {
 
 func (x *ToolChoiceObjectAllowedTools) Reset() {
 	*x = ToolChoiceObjectAllowedTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[452]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[460]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28617,7 +29129,7 @@ func (x *ToolChoiceObjectAllowedTools) String() string {
 func (*ToolChoiceObjectAllowedTools) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[452]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[460]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28630,7 +29142,7 @@ func (x *ToolChoiceObjectAllowedTools) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObjectAllowedTools.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{452}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{460}
 }
 
 func (x *ToolChoiceObjectAllowedTools) GetMode() string {
@@ -28657,7 +29169,7 @@ type ToolChoiceObjectAllowedToolsTools struct {
 
 func (x *ToolChoiceObjectAllowedToolsTools) Reset() {
 	*x = ToolChoiceObjectAllowedToolsTools{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[453]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[461]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28669,7 +29181,7 @@ func (x *ToolChoiceObjectAllowedToolsTools) String() string {
 func (*ToolChoiceObjectAllowedToolsTools) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedToolsTools) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[453]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[461]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28682,7 +29194,7 @@ func (x *ToolChoiceObjectAllowedToolsTools) ProtoReflect() protoreflect.Message 
 
 // Deprecated: Use ToolChoiceObjectAllowedToolsTools.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedToolsTools) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{453}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{461}
 }
 
 func (x *ToolChoiceObjectAllowedToolsTools) GetType() string {
@@ -28708,7 +29220,7 @@ type ToolChoiceObjectAllowedToolsToolsFunction struct {
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) Reset() {
 	*x = ToolChoiceObjectAllowedToolsToolsFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[454]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[462]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28720,7 +29232,7 @@ func (x *ToolChoiceObjectAllowedToolsToolsFunction) String() string {
 func (*ToolChoiceObjectAllowedToolsToolsFunction) ProtoMessage() {}
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[454]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[462]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28733,7 +29245,7 @@ func (x *ToolChoiceObjectAllowedToolsToolsFunction) ProtoReflect() protoreflect.
 
 // Deprecated: Use ToolChoiceObjectAllowedToolsToolsFunction.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectAllowedToolsToolsFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{454}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{462}
 }
 
 func (x *ToolChoiceObjectAllowedToolsToolsFunction) GetName() string {
@@ -28752,7 +29264,7 @@ type ToolChoiceObjectFunction struct {
 
 func (x *ToolChoiceObjectFunction) Reset() {
 	*x = ToolChoiceObjectFunction{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[455]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[463]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28764,7 +29276,7 @@ func (x *ToolChoiceObjectFunction) String() string {
 func (*ToolChoiceObjectFunction) ProtoMessage() {}
 
 func (x *ToolChoiceObjectFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[455]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[463]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28777,7 +29289,7 @@ func (x *ToolChoiceObjectFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChoiceObjectFunction.ProtoReflect.Descriptor instead.
 func (*ToolChoiceObjectFunction) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{455}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{463}
 }
 
 func (x *ToolChoiceObjectFunction) GetName() string {
@@ -28800,7 +29312,7 @@ type ToolDraft struct {
 
 func (x *ToolDraft) Reset() {
 	*x = ToolDraft{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[456]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[464]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28812,7 +29324,7 @@ func (x *ToolDraft) String() string {
 func (*ToolDraft) ProtoMessage() {}
 
 func (x *ToolDraft) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[456]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[464]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28825,7 +29337,7 @@ func (x *ToolDraft) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolDraft.ProtoReflect.Descriptor instead.
 func (*ToolDraft) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{456}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{464}
 }
 
 func (x *ToolDraft) GetStatus() string {
@@ -28876,7 +29388,7 @@ type ToolEntry struct {
 
 func (x *ToolEntry) Reset() {
 	*x = ToolEntry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[457]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[465]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28888,7 +29400,7 @@ func (x *ToolEntry) String() string {
 func (*ToolEntry) ProtoMessage() {}
 
 func (x *ToolEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[457]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[465]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28901,7 +29413,7 @@ func (x *ToolEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolEntry.ProtoReflect.Descriptor instead.
 func (*ToolEntry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{457}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{465}
 }
 
 func (x *ToolEntry) GetValue() isToolEntry_Value {
@@ -28967,7 +29479,7 @@ type ToolEntryObject struct {
 
 func (x *ToolEntryObject) Reset() {
 	*x = ToolEntryObject{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[458]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[466]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -28979,7 +29491,7 @@ func (x *ToolEntryObject) String() string {
 func (*ToolEntryObject) ProtoMessage() {}
 
 func (x *ToolEntryObject) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[458]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[466]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -28992,7 +29504,7 @@ func (x *ToolEntryObject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolEntryObject.ProtoReflect.Descriptor instead.
 func (*ToolEntryObject) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{458}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{466}
 }
 
 func (x *ToolEntryObject) GetName() string {
@@ -29103,7 +29615,7 @@ type ToolExample struct {
 
 func (x *ToolExample) Reset() {
 	*x = ToolExample{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[459]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[467]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29115,7 +29627,7 @@ func (x *ToolExample) String() string {
 func (*ToolExample) ProtoMessage() {}
 
 func (x *ToolExample) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[459]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[467]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29128,7 +29640,7 @@ func (x *ToolExample) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolExample.ProtoReflect.Descriptor instead.
 func (*ToolExample) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{459}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{467}
 }
 
 func (x *ToolExample) GetInput() string {
@@ -29158,7 +29670,7 @@ type ToolImport struct {
 
 func (x *ToolImport) Reset() {
 	*x = ToolImport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[460]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[468]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29170,7 +29682,7 @@ func (x *ToolImport) String() string {
 func (*ToolImport) ProtoMessage() {}
 
 func (x *ToolImport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[460]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[468]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29183,7 +29695,7 @@ func (x *ToolImport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImport.ProtoReflect.Descriptor instead.
 func (*ToolImport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{460}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{468}
 }
 
 func (x *ToolImport) GetName() string {
@@ -29238,7 +29750,7 @@ type ToolImportReport struct {
 
 func (x *ToolImportReport) Reset() {
 	*x = ToolImportReport{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[461]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[469]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29250,7 +29762,7 @@ func (x *ToolImportReport) String() string {
 func (*ToolImportReport) ProtoMessage() {}
 
 func (x *ToolImportReport) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[461]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[469]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29263,7 +29775,7 @@ func (x *ToolImportReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReport.ProtoReflect.Descriptor instead.
 func (*ToolImportReport) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{461}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{469}
 }
 
 func (x *ToolImportReport) GetName() string {
@@ -29339,7 +29851,7 @@ type ToolImportReportGone struct {
 
 func (x *ToolImportReportGone) Reset() {
 	*x = ToolImportReportGone{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[462]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[470]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29351,7 +29863,7 @@ func (x *ToolImportReportGone) String() string {
 func (*ToolImportReportGone) ProtoMessage() {}
 
 func (x *ToolImportReportGone) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[462]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[470]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29364,7 +29876,7 @@ func (x *ToolImportReportGone) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReportGone.ProtoReflect.Descriptor instead.
 func (*ToolImportReportGone) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{462}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{470}
 }
 
 func (x *ToolImportReportGone) GetName() string {
@@ -29393,7 +29905,7 @@ type ToolImportReportSkipped struct {
 
 func (x *ToolImportReportSkipped) Reset() {
 	*x = ToolImportReportSkipped{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[463]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[471]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29405,7 +29917,7 @@ func (x *ToolImportReportSkipped) String() string {
 func (*ToolImportReportSkipped) ProtoMessage() {}
 
 func (x *ToolImportReportSkipped) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[463]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[471]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29418,7 +29930,7 @@ func (x *ToolImportReportSkipped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolImportReportSkipped.ProtoReflect.Descriptor instead.
 func (*ToolImportReportSkipped) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{463}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{471}
 }
 
 func (x *ToolImportReportSkipped) GetOperation() string {
@@ -29460,7 +29972,7 @@ type ToolMatch struct {
 
 func (x *ToolMatch) Reset() {
 	*x = ToolMatch{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[464]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[472]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29472,7 +29984,7 @@ func (x *ToolMatch) String() string {
 func (*ToolMatch) ProtoMessage() {}
 
 func (x *ToolMatch) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[464]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[472]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29485,7 +29997,7 @@ func (x *ToolMatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolMatch.ProtoReflect.Descriptor instead.
 func (*ToolMatch) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{464}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{472}
 }
 
 func (x *ToolMatch) GetName() string {
@@ -29518,7 +30030,7 @@ type ToolMatches struct {
 
 func (x *ToolMatches) Reset() {
 	*x = ToolMatches{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[465]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[473]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29530,7 +30042,7 @@ func (x *ToolMatches) String() string {
 func (*ToolMatches) ProtoMessage() {}
 
 func (x *ToolMatches) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[465]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[473]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29543,7 +30055,7 @@ func (x *ToolMatches) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolMatches.ProtoReflect.Descriptor instead.
 func (*ToolMatches) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{465}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{473}
 }
 
 func (x *ToolMatches) GetData() []*ToolMatch {
@@ -29562,7 +30074,7 @@ type ToolMock struct {
 
 func (x *ToolMock) Reset() {
 	*x = ToolMock{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[466]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[474]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29574,7 +30086,7 @@ func (x *ToolMock) String() string {
 func (*ToolMock) ProtoMessage() {}
 
 func (x *ToolMock) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[466]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[474]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29587,7 +30099,7 @@ func (x *ToolMock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolMock.ProtoReflect.Descriptor instead.
 func (*ToolMock) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{466}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{474}
 }
 
 func (x *ToolMock) GetOutputJson() string {
@@ -29612,7 +30124,7 @@ type ToolPreview struct {
 
 func (x *ToolPreview) Reset() {
 	*x = ToolPreview{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[467]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[475]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29624,7 +30136,7 @@ func (x *ToolPreview) String() string {
 func (*ToolPreview) ProtoMessage() {}
 
 func (x *ToolPreview) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[467]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[475]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29637,7 +30149,7 @@ func (x *ToolPreview) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolPreview.ProtoReflect.Descriptor instead.
 func (*ToolPreview) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{467}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{475}
 }
 
 func (x *ToolPreview) GetErrors() []*ToolPreviewErrors {
@@ -29699,7 +30211,7 @@ type ToolPreviewErrors struct {
 
 func (x *ToolPreviewErrors) Reset() {
 	*x = ToolPreviewErrors{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[468]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[476]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29711,7 +30223,7 @@ func (x *ToolPreviewErrors) String() string {
 func (*ToolPreviewErrors) ProtoMessage() {}
 
 func (x *ToolPreviewErrors) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[468]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[476]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29724,7 +30236,7 @@ func (x *ToolPreviewErrors) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolPreviewErrors.ProtoReflect.Descriptor instead.
 func (*ToolPreviewErrors) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{468}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{476}
 }
 
 func (x *ToolPreviewErrors) GetField() string {
@@ -29751,7 +30263,7 @@ type ToolRetry struct {
 
 func (x *ToolRetry) Reset() {
 	*x = ToolRetry{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[469]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[477]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29763,7 +30275,7 @@ func (x *ToolRetry) String() string {
 func (*ToolRetry) ProtoMessage() {}
 
 func (x *ToolRetry) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[469]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[477]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29776,7 +30288,7 @@ func (x *ToolRetry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolRetry.ProtoReflect.Descriptor instead.
 func (*ToolRetry) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{469}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{477}
 }
 
 func (x *ToolRetry) GetMaxAttempts() int64 {
@@ -29803,7 +30315,7 @@ type ToolSearchSettings struct {
 
 func (x *ToolSearchSettings) Reset() {
 	*x = ToolSearchSettings{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[470]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[478]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29815,7 +30327,7 @@ func (x *ToolSearchSettings) String() string {
 func (*ToolSearchSettings) ProtoMessage() {}
 
 func (x *ToolSearchSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[470]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[478]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29828,7 +30340,7 @@ func (x *ToolSearchSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolSearchSettings.ProtoReflect.Descriptor instead.
 func (*ToolSearchSettings) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{470}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{478}
 }
 
 func (x *ToolSearchSettings) GetEmbeddingModel() string {
@@ -29854,7 +30366,7 @@ type Transfer struct {
 
 func (x *Transfer) Reset() {
 	*x = Transfer{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[471]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[479]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29866,7 +30378,7 @@ func (x *Transfer) String() string {
 func (*Transfer) ProtoMessage() {}
 
 func (x *Transfer) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[471]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[479]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29879,7 +30391,7 @@ func (x *Transfer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transfer.ProtoReflect.Descriptor instead.
 func (*Transfer) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{471}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{479}
 }
 
 func (x *Transfer) GetNumber() string {
@@ -29899,7 +30411,7 @@ type TrialProgress struct {
 
 func (x *TrialProgress) Reset() {
 	*x = TrialProgress{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[472]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[480]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29911,7 +30423,7 @@ func (x *TrialProgress) String() string {
 func (*TrialProgress) ProtoMessage() {}
 
 func (x *TrialProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[472]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[480]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29924,7 +30436,7 @@ func (x *TrialProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrialProgress.ProtoReflect.Descriptor instead.
 func (*TrialProgress) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{472}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{480}
 }
 
 func (x *TrialProgress) GetDone() int64 {
@@ -29971,7 +30483,7 @@ type Turn struct {
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[473]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[481]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -29983,7 +30495,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[473]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[481]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -29996,7 +30508,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{473}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{481}
 }
 
 func (x *Turn) GetId() string {
@@ -30163,7 +30675,7 @@ type TurnEffect struct {
 
 func (x *TurnEffect) Reset() {
 	*x = TurnEffect{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[474]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[482]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -30175,7 +30687,7 @@ func (x *TurnEffect) String() string {
 func (*TurnEffect) ProtoMessage() {}
 
 func (x *TurnEffect) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[474]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[482]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -30188,7 +30700,7 @@ func (x *TurnEffect) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnEffect.ProtoReflect.Descriptor instead.
 func (*TurnEffect) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{474}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{482}
 }
 
 func (x *TurnEffect) GetCallId() string {
@@ -30216,7 +30728,7 @@ type TurnToolCalls struct {
 
 func (x *TurnToolCalls) Reset() {
 	*x = TurnToolCalls{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[475]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[483]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -30228,7 +30740,7 @@ func (x *TurnToolCalls) String() string {
 func (*TurnToolCalls) ProtoMessage() {}
 
 func (x *TurnToolCalls) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[475]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[483]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -30241,7 +30753,7 @@ func (x *TurnToolCalls) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnToolCalls.ProtoReflect.Descriptor instead.
 func (*TurnToolCalls) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{475}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{483}
 }
 
 func (x *TurnToolCalls) GetId() string {
@@ -30279,7 +30791,7 @@ type TurnUsage struct {
 
 func (x *TurnUsage) Reset() {
 	*x = TurnUsage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[476]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[484]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -30291,7 +30803,7 @@ func (x *TurnUsage) String() string {
 func (*TurnUsage) ProtoMessage() {}
 
 func (x *TurnUsage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[476]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[484]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -30304,7 +30816,7 @@ func (x *TurnUsage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnUsage.ProtoReflect.Descriptor instead.
 func (*TurnUsage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{476}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{484}
 }
 
 func (x *TurnUsage) GetModelCalls() int64 {
@@ -30362,7 +30874,7 @@ type UpdateSubscriptionRequest struct {
 
 func (x *UpdateSubscriptionRequest) Reset() {
 	*x = UpdateSubscriptionRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[477]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[485]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -30374,7 +30886,7 @@ func (x *UpdateSubscriptionRequest) String() string {
 func (*UpdateSubscriptionRequest) ProtoMessage() {}
 
 func (x *UpdateSubscriptionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[477]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[485]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -30387,7 +30899,7 @@ func (x *UpdateSubscriptionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSubscriptionRequest.ProtoReflect.Descriptor instead.
 func (*UpdateSubscriptionRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{477}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{485}
 }
 
 func (x *UpdateSubscriptionRequest) GetId() string {
@@ -30434,7 +30946,7 @@ type UpdateSubscriptionResponse struct {
 
 func (x *UpdateSubscriptionResponse) Reset() {
 	*x = UpdateSubscriptionResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[478]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[486]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -30446,7 +30958,7 @@ func (x *UpdateSubscriptionResponse) String() string {
 func (*UpdateSubscriptionResponse) ProtoMessage() {}
 
 func (x *UpdateSubscriptionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[478]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[486]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -30459,7 +30971,7 @@ func (x *UpdateSubscriptionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSubscriptionResponse.ProtoReflect.Descriptor instead.
 func (*UpdateSubscriptionResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{478}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{486}
 }
 
 func (x *UpdateSubscriptionResponse) GetSubscription() *Subscription {
@@ -30482,7 +30994,7 @@ type UpdateTenantRequest struct {
 
 func (x *UpdateTenantRequest) Reset() {
 	*x = UpdateTenantRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[479]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[487]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -30494,7 +31006,7 @@ func (x *UpdateTenantRequest) String() string {
 func (*UpdateTenantRequest) ProtoMessage() {}
 
 func (x *UpdateTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[479]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[487]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -30507,7 +31019,7 @@ func (x *UpdateTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTenantRequest.ProtoReflect.Descriptor instead.
 func (*UpdateTenantRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{479}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{487}
 }
 
 func (x *UpdateTenantRequest) GetId() string {
@@ -30554,7 +31066,7 @@ type UpdateTenantResponse struct {
 
 func (x *UpdateTenantResponse) Reset() {
 	*x = UpdateTenantResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[480]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[488]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -30566,7 +31078,7 @@ func (x *UpdateTenantResponse) String() string {
 func (*UpdateTenantResponse) ProtoMessage() {}
 
 func (x *UpdateTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[480]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[488]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -30579,7 +31091,7 @@ func (x *UpdateTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTenantResponse.ProtoReflect.Descriptor instead.
 func (*UpdateTenantResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{480}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{488}
 }
 
 func (x *UpdateTenantResponse) GetTenant() *Tenant {
@@ -30602,7 +31114,7 @@ type UploadFileRequest struct {
 
 func (x *UploadFileRequest) Reset() {
 	*x = UploadFileRequest{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[481]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[489]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -30614,7 +31126,7 @@ func (x *UploadFileRequest) String() string {
 func (*UploadFileRequest) ProtoMessage() {}
 
 func (x *UploadFileRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[481]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[489]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -30627,7 +31139,7 @@ func (x *UploadFileRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadFileRequest.ProtoReflect.Descriptor instead.
 func (*UploadFileRequest) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{481}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{489}
 }
 
 func (x *UploadFileRequest) GetName() string {
@@ -30674,7 +31186,7 @@ type UploadFileResponse struct {
 
 func (x *UploadFileResponse) Reset() {
 	*x = UploadFileResponse{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[482]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[490]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -30686,7 +31198,7 @@ func (x *UploadFileResponse) String() string {
 func (*UploadFileResponse) ProtoMessage() {}
 
 func (x *UploadFileResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[482]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[490]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -30699,7 +31211,7 @@ func (x *UploadFileResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UploadFileResponse.ProtoReflect.Descriptor instead.
 func (*UploadFileResponse) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{482}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{490}
 }
 
 func (x *UploadFileResponse) GetStoredFile() *StoredFile {
@@ -30724,7 +31236,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[483]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[491]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -30736,7 +31248,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[483]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[491]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -30749,7 +31261,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{483}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{491}
 }
 
 func (x *Usage) GetMonth() string {
@@ -30820,7 +31332,7 @@ type UsageGroup struct {
 
 func (x *UsageGroup) Reset() {
 	*x = UsageGroup{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[484]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[492]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -30832,7 +31344,7 @@ func (x *UsageGroup) String() string {
 func (*UsageGroup) ProtoMessage() {}
 
 func (x *UsageGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[484]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[492]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -30845,7 +31357,7 @@ func (x *UsageGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageGroup.ProtoReflect.Descriptor instead.
 func (*UsageGroup) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{484}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{492}
 }
 
 func (x *UsageGroup) GetDay() string {
@@ -30944,7 +31456,7 @@ type UsageLine struct {
 
 func (x *UsageLine) Reset() {
 	*x = UsageLine{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[485]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[493]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -30956,7 +31468,7 @@ func (x *UsageLine) String() string {
 func (*UsageLine) ProtoMessage() {}
 
 func (x *UsageLine) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[485]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[493]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -30969,7 +31481,7 @@ func (x *UsageLine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageLine.ProtoReflect.Descriptor instead.
 func (*UsageLine) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{485}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{493}
 }
 
 func (x *UsageLine) GetAgent() string {
@@ -31060,7 +31572,7 @@ type User struct {
 
 func (x *User) Reset() {
 	*x = User{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[486]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[494]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -31072,7 +31584,7 @@ func (x *User) String() string {
 func (*User) ProtoMessage() {}
 
 func (x *User) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[486]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[494]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -31085,7 +31597,7 @@ func (x *User) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use User.ProtoReflect.Descriptor instead.
 func (*User) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{486}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{494}
 }
 
 func (x *User) GetId() string {
@@ -31118,7 +31630,7 @@ type UserDefaults struct {
 
 func (x *UserDefaults) Reset() {
 	*x = UserDefaults{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[487]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[495]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -31130,7 +31642,7 @@ func (x *UserDefaults) String() string {
 func (*UserDefaults) ProtoMessage() {}
 
 func (x *UserDefaults) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[487]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[495]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -31143,7 +31655,7 @@ func (x *UserDefaults) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UserDefaults.ProtoReflect.Descriptor instead.
 func (*UserDefaults) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{487}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{495}
 }
 
 func (x *UserDefaults) GetLimits() *TenantLimits {
@@ -31165,7 +31677,7 @@ type Verdict struct {
 
 func (x *Verdict) Reset() {
 	*x = Verdict{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[488]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[496]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -31177,7 +31689,7 @@ func (x *Verdict) String() string {
 func (*Verdict) ProtoMessage() {}
 
 func (x *Verdict) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[488]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[496]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -31190,7 +31702,7 @@ func (x *Verdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Verdict.ProtoReflect.Descriptor instead.
 func (*Verdict) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{488}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{496}
 }
 
 func (x *Verdict) GetTurn() int64 {
@@ -31232,7 +31744,7 @@ type WorkerTarget struct {
 
 func (x *WorkerTarget) Reset() {
 	*x = WorkerTarget{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[489]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[497]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -31244,7 +31756,7 @@ func (x *WorkerTarget) String() string {
 func (*WorkerTarget) ProtoMessage() {}
 
 func (x *WorkerTarget) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[489]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[497]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -31257,7 +31769,7 @@ func (x *WorkerTarget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerTarget.ProtoReflect.Descriptor instead.
 func (*WorkerTarget) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{489}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{497}
 }
 
 func (x *WorkerTarget) GetType() string {
@@ -31299,7 +31811,7 @@ type Workflow struct {
 
 func (x *Workflow) Reset() {
 	*x = Workflow{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[490]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[498]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -31311,7 +31823,7 @@ func (x *Workflow) String() string {
 func (*Workflow) ProtoMessage() {}
 
 func (x *Workflow) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[490]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[498]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -31324,7 +31836,7 @@ func (x *Workflow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Workflow.ProtoReflect.Descriptor instead.
 func (*Workflow) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{490}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{498}
 }
 
 func (x *Workflow) GetName() string {
@@ -31419,7 +31931,7 @@ type WorkflowNode struct {
 
 func (x *WorkflowNode) Reset() {
 	*x = WorkflowNode{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[491]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[499]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -31431,7 +31943,7 @@ func (x *WorkflowNode) String() string {
 func (*WorkflowNode) ProtoMessage() {}
 
 func (x *WorkflowNode) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[491]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[499]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -31444,7 +31956,7 @@ func (x *WorkflowNode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowNode.ProtoReflect.Descriptor instead.
 func (*WorkflowNode) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{491}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{499}
 }
 
 func (x *WorkflowNode) GetId() string {
@@ -31555,7 +32067,7 @@ type WorkflowNodeWhen struct {
 
 func (x *WorkflowNodeWhen) Reset() {
 	*x = WorkflowNodeWhen{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[492]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[500]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -31567,7 +32079,7 @@ func (x *WorkflowNodeWhen) String() string {
 func (*WorkflowNodeWhen) ProtoMessage() {}
 
 func (x *WorkflowNodeWhen) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[492]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[500]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -31580,7 +32092,7 @@ func (x *WorkflowNodeWhen) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowNodeWhen.ProtoReflect.Descriptor instead.
 func (*WorkflowNodeWhen) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{492}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{500}
 }
 
 func (x *WorkflowNodeWhen) GetValueJson() string {
@@ -31615,7 +32127,7 @@ type WorkflowProgress struct {
 
 func (x *WorkflowProgress) Reset() {
 	*x = WorkflowProgress{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[493]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[501]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -31627,7 +32139,7 @@ func (x *WorkflowProgress) String() string {
 func (*WorkflowProgress) ProtoMessage() {}
 
 func (x *WorkflowProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[493]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[501]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -31640,7 +32152,7 @@ func (x *WorkflowProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowProgress.ProtoReflect.Descriptor instead.
 func (*WorkflowProgress) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{493}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{501}
 }
 
 func (x *WorkflowProgress) GetName() string {
@@ -31741,7 +32253,7 @@ type WorkflowRun struct {
 
 func (x *WorkflowRun) Reset() {
 	*x = WorkflowRun{}
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[494]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[502]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -31753,7 +32265,7 @@ func (x *WorkflowRun) String() string {
 func (*WorkflowRun) ProtoMessage() {}
 
 func (x *WorkflowRun) ProtoReflect() protoreflect.Message {
-	mi := &file_toolbus_v1_toolbus_proto_msgTypes[494]
+	mi := &file_toolbus_v1_toolbus_proto_msgTypes[502]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -31766,7 +32278,7 @@ func (x *WorkflowRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowRun.ProtoReflect.Descriptor instead.
 func (*WorkflowRun) Descriptor() ([]byte, []int) {
-	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{494}
+	return file_toolbus_v1_toolbus_proto_rawDescGZIP(), []int{502}
 }
 
 func (x *WorkflowRun) GetId() string {
@@ -31977,13 +32489,14 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"_max_stepsB\x0e\n" +
 	"\f_max_repeatsB\b\n" +
-	"\x06_draft\"\x9d\x01\n" +
+	"\x06_draft\"\xcf\x01\n" +
 	"\n" +
 	"AgentState\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1b\n" +
 	"\x06prompt\x18\x02 \x01(\tH\x00R\x06prompt\x88\x01\x01\x12+\n" +
 	"\x05tools\x18\x03 \x03(\v2\x15.toolbus.v1.ToolEntryR\x05tools\x12&\n" +
-	"\x05edges\x18\x04 \x03(\v2\x10.toolbus.v1.EdgeR\x05edgesB\t\n" +
+	"\x05edges\x18\x04 \x03(\v2\x10.toolbus.v1.EdgeR\x05edges\x120\n" +
+	"\bposition\x18\x05 \x01(\v2\x14.toolbus.v1.PositionR\bpositionB\t\n" +
 	"\a_prompt\"\xcb\x01\n" +
 	"\x06ApiKey\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
@@ -32253,7 +32766,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"return_url\x18\x12 \x01(\tR\treturnUrl\x12&\n" +
 	"\fredirect_uri\x18\x13 \x01(\tH\x00R\vredirectUri\x88\x01\x01B\x0f\n" +
-	"\r_redirect_uri\"\x87\x05\n" +
+	"\r_redirect_uri\"\xc9\x05\n" +
 	"\fConversation\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x19\n" +
@@ -32276,7 +32789,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04user\x18\x0f \x01(\tH\x04R\x04user\x88\x01\x01\x12(\n" +
 	"\ragent_version\x18\x10 \x01(\x03H\x05R\fagentVersion\x88\x01\x01\x12 \n" +
 	"\fsuite_run_id\x18\x11 \x01(\tR\n" +
-	"suiteRunIdB\b\n" +
+	"suiteRunId\x12@\n" +
+	"\fqueued_turns\x18\x12 \x03(\v2\x1d.toolbus.v1.QueuedTurnSummaryR\vqueuedTurnsB\b\n" +
 	"\x06_agentB\b\n" +
 	"\x06_modelB\b\n" +
 	"\x06_stateB\v\n" +
@@ -32683,7 +33197,10 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x05bytes\x18\x02 \x01(\x03R\x05bytes\x12$\n" +
 	"\vlimit_bytes\x18\x03 \x01(\x03H\x00R\n" +
 	"limitBytes\x88\x01\x01B\x0e\n" +
-	"\f_limit_bytes\"P\n" +
+	"\f_limit_bytes\"\x16\n" +
+	"\x14FollowChangesRequest\"@\n" +
+	"\x15FollowChangesResponse\x12'\n" +
+	"\x05event\x18\x01 \x01(\v2\x11.toolbus.v1.EventR\x05event\"P\n" +
 	"\x19FollowConversationRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\x05after\x18\x02 \x01(\x03H\x00R\x05after\x88\x01\x01B\b\n" +
@@ -32763,7 +33280,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"L\n" +
 	"\x11GetImportResponse\x127\n" +
 	"\vtool_import\x18\x01 \x01(\v2\x16.toolbus.v1.ToolImportR\n" +
-	"toolImport\"\xed\x02\n" +
+	"toolImport\"\x9a\x03\n" +
 	"\x12GetInsightsRequest\x12\x19\n" +
 	"\bgroup_by\x18\x01 \x01(\tR\agroupBy\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x16\n" +
@@ -32778,7 +33295,9 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\rinclude_tests\x18\n" +
 	" \x01(\bH\x00R\fincludeTests\x88\x01\x01\x12\x19\n" +
 	"\x05limit\x18\v \x01(\x03H\x01R\x05limit\x88\x01\x01\x12\x1b\n" +
-	"\x06cursor\x18\f \x01(\tH\x02R\x06cursor\x88\x01\x01B\x10\n" +
+	"\x06cursor\x18\f \x01(\tH\x02R\x06cursor\x88\x01\x01\x12\x12\n" +
+	"\x04sort\x18\r \x01(\tR\x04sort\x12\x17\n" +
+	"\asort_of\x18\x0e \x01(\tR\x06sortOfB\x10\n" +
 	"\x0e_include_testsB\b\n" +
 	"\x06_limitB\t\n" +
 	"\a_cursor\"G\n" +
@@ -33059,7 +33578,11 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x0fdefinition_json\x18\b \x01(\tR\x0edefinitionJson\x12\x14\n" +
 	"\x05rules\x18\t \x03(\x03R\x05rulesB\n" +
 	"\n" +
-	"\b_version\"\xaf\x01\n" +
+	"\b_version\"q\n" +
+	"\x0fInheritedFields\x12%\n" +
+	"\vdescription\x18\x01 \x01(\tH\x00R\vdescription\x88\x01\x01\x12'\n" +
+	"\x0fparameters_json\x18\x02 \x01(\tR\x0eparametersJsonB\x0e\n" +
+	"\f_description\"\xaf\x01\n" +
 	"\tInputPart\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x17\n" +
 	"\x04text\x18\x02 \x01(\tH\x00R\x04text\x88\x01\x01\x12\x17\n" +
@@ -33123,7 +33646,12 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\fInstallation\x126\n" +
 	"\achanges\x18\x01 \x03(\v2\x1c.toolbus.v1.DefinitionChangeR\achanges\x12\x1b\n" +
 	"\x06secret\x18\x02 \x01(\tH\x00R\x06secret\x88\x01\x01B\t\n" +
-	"\a_secret\"l\n" +
+	"\a_secret\"m\n" +
+	"\x0fInstalledPlugin\x12\x1f\n" +
+	"\vtool_prefix\x18\x01 \x01(\tR\n" +
+	"toolPrefix\x12#\n" +
+	"\rsettings_json\x18\x02 \x01(\tR\fsettingsJson\x12\x14\n" +
+	"\x05tools\x18\x03 \x03(\tR\x05tools\"l\n" +
 	"\x1cInterruptConversationRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x17\n" +
 	"\aturn_id\x18\x02 \x01(\tR\x06turnId\x12\x19\n" +
@@ -33485,6 +34013,16 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x1b.toolbus.v1.SuiteRunSummaryR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
+	"\f_next_cursor\"h\n" +
+	"\x19ListSuiteSummariesRequest\x12\x19\n" +
+	"\x05limit\x18\x01 \x01(\x03H\x00R\x05limit\x88\x01\x01\x12\x1b\n" +
+	"\x06cursor\x18\x02 \x01(\tH\x01R\x06cursor\x88\x01\x01B\b\n" +
+	"\x06_limitB\t\n" +
+	"\a_cursor\"\x80\x01\n" +
+	"\x1aListSuiteSummariesResponse\x12,\n" +
+	"\x04data\x18\x01 \x03(\v2\x18.toolbus.v1.SuiteSummaryR\x04data\x12$\n" +
+	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
+	"nextCursor\x88\x01\x01B\x0e\n" +
 	"\f_next_cursor\"{\n" +
 	"\x18ListSuiteVersionsRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x19\n" +
@@ -33610,7 +34148,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x03(\v2\x14.toolbus.v1.WorkflowR\x04data\x12$\n" +
 	"\vnext_cursor\x18\x02 \x01(\tH\x00R\n" +
 	"nextCursor\x88\x01\x01B\x0e\n" +
-	"\f_next_cursor\"\xe2\x01\n" +
+	"\f_next_cursor\"\xa1\x02\n" +
 	"\bLoopItem\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x03R\x05index\x12\x1b\n" +
 	"\titem_json\x18\x02 \x01(\tR\bitemJson\x12\x16\n" +
@@ -33619,8 +34157,10 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"outputJson\x12\x17\n" +
 	"\acall_id\x18\x05 \x01(\tR\x06callId\x12)\n" +
 	"\x05error\x18\x06 \x01(\v2\x13.toolbus.v1.FailureR\x05error\x12\x1b\n" +
-	"\x06reused\x18\a \x01(\bH\x00R\x06reused\x88\x01\x01B\t\n" +
-	"\a_reused\"\xfd\x01\n" +
+	"\x06reused\x18\a \x01(\bH\x00R\x06reused\x88\x01\x01\x12*\n" +
+	"\x0eoutput_omitted\x18\b \x01(\bH\x01R\routputOmitted\x88\x01\x01B\t\n" +
+	"\a_reusedB\x11\n" +
+	"\x0f_output_omitted\"\xfd\x01\n" +
 	"\aMessage\x12\x12\n" +
 	"\x04role\x18\x01 \x01(\tR\x04role\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\tR\acontent\x12;\n" +
@@ -33843,12 +34383,13 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\vcall_prices\x18\x05 \x01(\v2\x16.toolbus.v1.CallPricesR\n" +
 	"callPrices\x12\x18\n" +
 	"\aretired\x18\x06 \x01(\bR\aretiredB\x0f\n" +
-	"\r_custom_tools\"\x92\x01\n" +
+	"\r_custom_tools\"\xcd\x01\n" +
 	"\x06Plugin\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12#\n" +
 	"\rsettings_json\x18\x03 \x01(\tR\fsettingsJson\x12-\n" +
-	"\x05tools\x18\x04 \x03(\v2\x17.toolbus.v1.PluginToolsR\x05tools\"l\n" +
+	"\x05tools\x18\x04 \x03(\v2\x17.toolbus.v1.PluginToolsR\x05tools\x129\n" +
+	"\tinstalled\x18\x05 \x03(\v2\x1b.toolbus.v1.InstalledPluginR\tinstalled\"l\n" +
 	"\vPluginTools\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12'\n" +
@@ -33885,7 +34426,12 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x14\n" +
 	"\x05suite\x18\x03 \x01(\tR\x05suite\"?\n" +
 	"\x14PublishAgentResponse\x12'\n" +
-	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\".\n" +
+	"\x05agent\x18\x01 \x01(\v2\x11.toolbus.v1.AgentR\x05agent\"\x94\x01\n" +
+	"\x11QueuedTurnSummary\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12-\n" +
+	"\amessage\x18\x02 \x01(\v2\x13.toolbus.v1.MessageR\amessage\x12,\n" +
+	"\x0fmessage_omitted\x18\x03 \x01(\bH\x00R\x0emessageOmitted\x88\x01\x01B\x12\n" +
+	"\x10_message_omitted\".\n" +
 	"\x18RefreshAgentToolsRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"D\n" +
 	"\x19RefreshAgentToolsResponse\x12'\n" +
@@ -34253,7 +34799,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x0foutput_position\x18\a \x01(\v2\x14.toolbus.v1.PositionR\x0eoutputPositionB\x0e\n" +
 	"\f_description\"H\n" +
 	"\x14SaveWorkflowResponse\x120\n" +
-	"\bworkflow\x18\x01 \x01(\v2\x14.toolbus.v1.WorkflowR\bworkflow\"\xb6\x04\n" +
+	"\bworkflow\x18\x01 \x01(\v2\x14.toolbus.v1.WorkflowR\bworkflow\"\xa6\x04\n" +
 	"\bSchedule\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -34271,27 +34817,27 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	" \x01(\tR\tinputJson\x12%\n" +
 	"\x0evariables_json\x18\v \x01(\tR\rvariablesJson\x12\x17\n" +
 	"\x04user\x18\f \x01(\tH\x00R\x04user\x88\x01\x01\x12\x18\n" +
-	"\aoverlap\x18\r \x01(\tR\aoverlap\x12\x1b\n" +
-	"\x06paused\x18\x0e \x01(\bH\x01R\x06paused\x88\x01\x01\x12\x1e\n" +
-	"\bin_words\x18\x0f \x01(\tH\x02R\ainWords\x88\x01\x01\x12\x1c\n" +
-	"\anext_at\x18\x10 \x01(\tH\x03R\x06nextAt\x88\x01\x01\x122\n" +
+	"\aoverlap\x18\r \x01(\tR\aoverlap\x12\x16\n" +
+	"\x06paused\x18\x0e \x01(\bR\x06paused\x12\x1e\n" +
+	"\bin_words\x18\x0f \x01(\tH\x01R\ainWords\x88\x01\x01\x12\x1c\n" +
+	"\anext_at\x18\x10 \x01(\tH\x02R\x06nextAt\x88\x01\x01\x122\n" +
 	"\blast_run\x18\x11 \x01(\v2\x17.toolbus.v1.ScheduleRunR\alastRunB\a\n" +
-	"\x05_userB\t\n" +
-	"\a_pausedB\v\n" +
+	"\x05_userB\v\n" +
 	"\t_in_wordsB\n" +
 	"\n" +
 	"\b_next_at\"K\n" +
 	"\x0fSchedulePreview\x12\x19\n" +
 	"\bin_words\x18\x01 \x01(\tR\ainWords\x12\x1d\n" +
 	"\n" +
-	"next_times\x18\x02 \x03(\tR\tnextTimes\"\xb4\x01\n" +
+	"next_times\x18\x02 \x03(\tR\tnextTimes\"\xd0\x01\n" +
 	"\vScheduleRun\x12\x15\n" +
 	"\x06due_at\x18\x01 \x01(\tR\x05dueAt\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x12\n" +
 	"\x04type\x18\x03 \x01(\tR\x04type\x12\x0e\n" +
 	"\x02id\x18\x04 \x01(\tR\x02id\x12'\n" +
-	"\x0fconversation_id\x18\x05 \x01(\tR\x0econversationId\x12)\n" +
-	"\x05error\x18\x06 \x01(\v2\x13.toolbus.v1.FailureR\x05error\"e\n" +
+	"\x0fconversation_id\x18\x05 \x01(\tR\x0econversationId\x12\x1a\n" +
+	"\bworkflow\x18\x06 \x01(\tR\bworkflow\x12)\n" +
+	"\x05error\x18\a \x01(\v2\x13.toolbus.v1.FailureR\x05error\"e\n" +
 	"\x12SearchToolsRequest\x12\x14\n" +
 	"\x05query\x18\x01 \x01(\tR\x05query\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x19\n" +
@@ -34471,7 +35017,19 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"finishedAt\x88\x01\x01B\x10\n" +
 	"\x0e_suite_versionB\b\n" +
 	"\x06_modelB\x0e\n" +
-	"\f_finished_at\"a\n" +
+	"\f_finished_at\"\xfa\x01\n" +
+	"\fSuiteSummary\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
+	"\n" +
+	"created_at\x18\x03 \x01(\tR\tcreatedAt\x121\n" +
+	"\n" +
+	"created_by\x18\x04 \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedBy\x12%\n" +
+	"\vdescription\x18\x05 \x01(\tH\x00R\vdescription\x88\x01\x01\x12\x14\n" +
+	"\x05agent\x18\x06 \x01(\tR\x05agent\x12\x1d\n" +
+	"\n" +
+	"case_count\x18\a \x01(\x03R\tcaseCountB\x0e\n" +
+	"\f_description\"a\n" +
 	"\x16TakeWorkerCallsRequest\x12\x14\n" +
 	"\x05tools\x18\x01 \x01(\tR\x05tools\x12\x14\n" +
 	"\x05group\x18\x02 \x01(\tR\x05group\x12\x1b\n" +
@@ -34542,7 +35100,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\fworkflow_run\x18\x01 \x01(\v2\x17.toolbus.v1.WorkflowRunR\vworkflowRun\"2\n" +
 	"\bTextFile\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"\xb6\a\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\xf1\a\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -34575,7 +35133,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"created_by\x18\x14 \x01(\v2\x12.toolbus.v1.AuthorR\tcreatedBy\x12\x12\n" +
 	"\x04tags\x18\x15 \x03(\tR\x04tags\x12=\n" +
 	"\vannotations\x18\x16 \x01(\v2\x1b.toolbus.v1.ToolAnnotationsR\vannotations\x12\x14\n" +
-	"\x05notes\x18\x17 \x03(\tR\x05notesB\x0e\n" +
+	"\x05notes\x18\x17 \x03(\tR\x05notes\x129\n" +
+	"\tinherited\x18\x18 \x01(\v2\x1b.toolbus.v1.InheritedFieldsR\tinheritedB\x0e\n" +
 	"\f_descriptionB\r\n" +
 	"\v_backgroundB\r\n" +
 	"\v_timeout_msB\r\n" +
@@ -34947,7 +35506,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\f_finished_atB\a\n" +
 	"\x05_userB\r\n" +
 	"\v_wait_untilB\x10\n" +
-	"\x0e_calls_omitted2\xdfv\n" +
+	"\x0e_calls_omitted2\x9cx\n" +
 	"\x0eToolbusService\x12K\n" +
 	"\n" +
 	"GetAccount\x12\x1d.toolbus.v1.GetAccountRequest\x1a\x1e.toolbus.v1.GetAccountResponse\x12N\n" +
@@ -34978,7 +35537,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x10SubmitCallResult\x12#.toolbus.v1.SubmitCallResultRequest\x1a$.toolbus.v1.SubmitCallResultResponse\x12H\n" +
 	"\tRetryCall\x12\x1c.toolbus.v1.RetryCallRequest\x1a\x1d.toolbus.v1.RetryCallResponse\x12W\n" +
 	"\x0eInstallCatalog\x12!.toolbus.v1.InstallCatalogRequest\x1a\".toolbus.v1.InstallCatalogResponse\x12N\n" +
-	"\vListCatalog\x12\x1e.toolbus.v1.ListCatalogRequest\x1a\x1f.toolbus.v1.ListCatalogResponse\x12`\n" +
+	"\vListCatalog\x12\x1e.toolbus.v1.ListCatalogRequest\x1a\x1f.toolbus.v1.ListCatalogResponse\x12V\n" +
+	"\rFollowChanges\x12 .toolbus.v1.FollowChangesRequest\x1a!.toolbus.v1.FollowChangesResponse0\x01\x12`\n" +
 	"\x11ConfirmConnection\x12$.toolbus.v1.ConfirmConnectionRequest\x1a%.toolbus.v1.ConfirmConnectionResponse\x12i\n" +
 	"\x14CreateConnectionLink\x12'.toolbus.v1.CreateConnectionLinkRequest\x1a(.toolbus.v1.CreateConnectionLinkResponse\x12]\n" +
 	"\x10DeleteConnection\x12#.toolbus.v1.DeleteConnectionRequest\x1a$.toolbus.v1.DeleteConnectionResponse\x12Z\n" +
@@ -35077,7 +35637,8 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\bGetSuite\x12\x1b.toolbus.v1.GetSuiteRequest\x1a\x1c.toolbus.v1.GetSuiteResponse\x12Z\n" +
 	"\x0fGetSuiteVersion\x12\".toolbus.v1.GetSuiteVersionRequest\x1a#.toolbus.v1.GetSuiteVersionResponse\x12K\n" +
 	"\n" +
-	"ListSuites\x12\x1d.toolbus.v1.ListSuitesRequest\x1a\x1e.toolbus.v1.ListSuitesResponse\x12`\n" +
+	"ListSuites\x12\x1d.toolbus.v1.ListSuitesRequest\x1a\x1e.toolbus.v1.ListSuitesResponse\x12c\n" +
+	"\x12ListSuiteSummaries\x12%.toolbus.v1.ListSuiteSummariesRequest\x1a&.toolbus.v1.ListSuiteSummariesResponse\x12`\n" +
 	"\x11ListSuiteVersions\x12$.toolbus.v1.ListSuiteVersionsRequest\x1a%.toolbus.v1.ListSuiteVersionsResponse\x12f\n" +
 	"\x13RestoreSuiteVersion\x12&.toolbus.v1.RestoreSuiteVersionRequest\x1a'.toolbus.v1.RestoreSuiteVersionResponse\x12H\n" +
 	"\tSaveSuite\x12\x1c.toolbus.v1.SaveSuiteRequest\x1a\x1d.toolbus.v1.SaveSuiteResponse\x12Q\n" +
@@ -35153,7 +35714,7 @@ func file_toolbus_v1_toolbus_proto_rawDescGZIP() []byte {
 	return file_toolbus_v1_toolbus_proto_rawDescData
 }
 
-var file_toolbus_v1_toolbus_proto_msgTypes = make([]protoimpl.MessageInfo, 495)
+var file_toolbus_v1_toolbus_proto_msgTypes = make([]protoimpl.MessageInfo, 503)
 var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*Account)(nil),                                   // 0: toolbus.v1.Account
 	(*AccountCustomTools)(nil),                        // 1: toolbus.v1.AccountCustomTools
@@ -35284,1070 +35845,1090 @@ var file_toolbus_v1_toolbus_proto_goTypes = []any{
 	(*FeeLine)(nil),                                   // 126: toolbus.v1.FeeLine
 	(*FileContent)(nil),                               // 127: toolbus.v1.FileContent
 	(*FileUsage)(nil),                                 // 128: toolbus.v1.FileUsage
-	(*FollowConversationRequest)(nil),                 // 129: toolbus.v1.FollowConversationRequest
-	(*FollowConversationResponse)(nil),                // 130: toolbus.v1.FollowConversationResponse
-	(*ForkConversationRequest)(nil),                   // 131: toolbus.v1.ForkConversationRequest
-	(*ForkConversationResponse)(nil),                  // 132: toolbus.v1.ForkConversationResponse
-	(*GetAccountRequest)(nil),                         // 133: toolbus.v1.GetAccountRequest
-	(*GetAccountResponse)(nil),                        // 134: toolbus.v1.GetAccountResponse
-	(*GetAgentRequest)(nil),                           // 135: toolbus.v1.GetAgentRequest
-	(*GetAgentResponse)(nil),                          // 136: toolbus.v1.GetAgentResponse
-	(*GetAgentVersionRequest)(nil),                    // 137: toolbus.v1.GetAgentVersionRequest
-	(*GetAgentVersionResponse)(nil),                   // 138: toolbus.v1.GetAgentVersionResponse
-	(*GetAuditCsvRequest)(nil),                        // 139: toolbus.v1.GetAuditCsvRequest
-	(*GetAuditCsvResponse)(nil),                       // 140: toolbus.v1.GetAuditCsvResponse
-	(*GetCallRequest)(nil),                            // 141: toolbus.v1.GetCallRequest
-	(*GetCallResponse)(nil),                           // 142: toolbus.v1.GetCallResponse
-	(*GetConnectorRequest)(nil),                       // 143: toolbus.v1.GetConnectorRequest
-	(*GetConnectorResponse)(nil),                      // 144: toolbus.v1.GetConnectorResponse
-	(*GetConnectorVersionRequest)(nil),                // 145: toolbus.v1.GetConnectorVersionRequest
-	(*GetConnectorVersionResponse)(nil),               // 146: toolbus.v1.GetConnectorVersionResponse
-	(*GetConversationRequest)(nil),                    // 147: toolbus.v1.GetConversationRequest
-	(*GetConversationResponse)(nil),                   // 148: toolbus.v1.GetConversationResponse
-	(*GetFileContentRequest)(nil),                     // 149: toolbus.v1.GetFileContentRequest
-	(*GetFileContentResponse)(nil),                    // 150: toolbus.v1.GetFileContentResponse
-	(*GetFileRequest)(nil),                            // 151: toolbus.v1.GetFileRequest
-	(*GetFileResponse)(nil),                           // 152: toolbus.v1.GetFileResponse
-	(*GetFileUsageRequest)(nil),                       // 153: toolbus.v1.GetFileUsageRequest
-	(*GetFileUsageResponse)(nil),                      // 154: toolbus.v1.GetFileUsageResponse
-	(*GetImportRequest)(nil),                          // 155: toolbus.v1.GetImportRequest
-	(*GetImportResponse)(nil),                         // 156: toolbus.v1.GetImportResponse
-	(*GetInsightsRequest)(nil),                        // 157: toolbus.v1.GetInsightsRequest
-	(*GetInsightsResponse)(nil),                       // 158: toolbus.v1.GetInsightsResponse
-	(*GetModelRequest)(nil),                           // 159: toolbus.v1.GetModelRequest
-	(*GetModelResponse)(nil),                          // 160: toolbus.v1.GetModelResponse
-	(*GetModelVersionRequest)(nil),                    // 161: toolbus.v1.GetModelVersionRequest
-	(*GetModelVersionResponse)(nil),                   // 162: toolbus.v1.GetModelVersionResponse
-	(*GetNotificationRequest)(nil),                    // 163: toolbus.v1.GetNotificationRequest
-	(*GetNotificationResponse)(nil),                   // 164: toolbus.v1.GetNotificationResponse
-	(*GetPhoneLineRequest)(nil),                       // 165: toolbus.v1.GetPhoneLineRequest
-	(*GetPhoneLineResponse)(nil),                      // 166: toolbus.v1.GetPhoneLineResponse
-	(*GetPhoneLineVersionRequest)(nil),                // 167: toolbus.v1.GetPhoneLineVersionRequest
-	(*GetPhoneLineVersionResponse)(nil),               // 168: toolbus.v1.GetPhoneLineVersionResponse
-	(*GetPlanRequest)(nil),                            // 169: toolbus.v1.GetPlanRequest
-	(*GetPlanResponse)(nil),                           // 170: toolbus.v1.GetPlanResponse
-	(*GetScheduleRequest)(nil),                        // 171: toolbus.v1.GetScheduleRequest
-	(*GetScheduleResponse)(nil),                       // 172: toolbus.v1.GetScheduleResponse
-	(*GetScheduleVersionRequest)(nil),                 // 173: toolbus.v1.GetScheduleVersionRequest
-	(*GetScheduleVersionResponse)(nil),                // 174: toolbus.v1.GetScheduleVersionResponse
-	(*GetStatementCsvRequest)(nil),                    // 175: toolbus.v1.GetStatementCsvRequest
-	(*GetStatementCsvResponse)(nil),                   // 176: toolbus.v1.GetStatementCsvResponse
-	(*GetStatementRequest)(nil),                       // 177: toolbus.v1.GetStatementRequest
-	(*GetStatementResponse)(nil),                      // 178: toolbus.v1.GetStatementResponse
-	(*GetSubscriptionRequest)(nil),                    // 179: toolbus.v1.GetSubscriptionRequest
-	(*GetSubscriptionResponse)(nil),                   // 180: toolbus.v1.GetSubscriptionResponse
-	(*GetSuiteRequest)(nil),                           // 181: toolbus.v1.GetSuiteRequest
-	(*GetSuiteResponse)(nil),                          // 182: toolbus.v1.GetSuiteResponse
-	(*GetSuiteRunRequest)(nil),                        // 183: toolbus.v1.GetSuiteRunRequest
-	(*GetSuiteRunResponse)(nil),                       // 184: toolbus.v1.GetSuiteRunResponse
-	(*GetSuiteVersionRequest)(nil),                    // 185: toolbus.v1.GetSuiteVersionRequest
-	(*GetSuiteVersionResponse)(nil),                   // 186: toolbus.v1.GetSuiteVersionResponse
-	(*GetTenantRequest)(nil),                          // 187: toolbus.v1.GetTenantRequest
-	(*GetTenantResponse)(nil),                         // 188: toolbus.v1.GetTenantResponse
-	(*GetTenantStatementCsvRequest)(nil),              // 189: toolbus.v1.GetTenantStatementCsvRequest
-	(*GetTenantStatementCsvResponse)(nil),             // 190: toolbus.v1.GetTenantStatementCsvResponse
-	(*GetTenantStatementRequest)(nil),                 // 191: toolbus.v1.GetTenantStatementRequest
-	(*GetTenantStatementResponse)(nil),                // 192: toolbus.v1.GetTenantStatementResponse
-	(*GetTenantUsageBreakdownRequest)(nil),            // 193: toolbus.v1.GetTenantUsageBreakdownRequest
-	(*GetTenantUsageBreakdownResponse)(nil),           // 194: toolbus.v1.GetTenantUsageBreakdownResponse
-	(*GetToolRequest)(nil),                            // 195: toolbus.v1.GetToolRequest
-	(*GetToolResponse)(nil),                           // 196: toolbus.v1.GetToolResponse
-	(*GetToolSearchSettingsRequest)(nil),              // 197: toolbus.v1.GetToolSearchSettingsRequest
-	(*GetToolSearchSettingsResponse)(nil),             // 198: toolbus.v1.GetToolSearchSettingsResponse
-	(*GetToolVersionRequest)(nil),                     // 199: toolbus.v1.GetToolVersionRequest
-	(*GetToolVersionResponse)(nil),                    // 200: toolbus.v1.GetToolVersionResponse
-	(*GetTurnRequest)(nil),                            // 201: toolbus.v1.GetTurnRequest
-	(*GetTurnResponse)(nil),                           // 202: toolbus.v1.GetTurnResponse
-	(*GetUsageBreakdownRequest)(nil),                  // 203: toolbus.v1.GetUsageBreakdownRequest
-	(*GetUsageBreakdownResponse)(nil),                 // 204: toolbus.v1.GetUsageBreakdownResponse
-	(*GetUsageRequest)(nil),                           // 205: toolbus.v1.GetUsageRequest
-	(*GetUsageResponse)(nil),                          // 206: toolbus.v1.GetUsageResponse
-	(*GetUserDefaultsRequest)(nil),                    // 207: toolbus.v1.GetUserDefaultsRequest
-	(*GetUserDefaultsResponse)(nil),                   // 208: toolbus.v1.GetUserDefaultsResponse
-	(*GetUserRequest)(nil),                            // 209: toolbus.v1.GetUserRequest
-	(*GetUserResponse)(nil),                           // 210: toolbus.v1.GetUserResponse
-	(*GetWorkflowRequest)(nil),                        // 211: toolbus.v1.GetWorkflowRequest
-	(*GetWorkflowResponse)(nil),                       // 212: toolbus.v1.GetWorkflowResponse
-	(*GetWorkflowRunRequest)(nil),                     // 213: toolbus.v1.GetWorkflowRunRequest
-	(*GetWorkflowRunResponse)(nil),                    // 214: toolbus.v1.GetWorkflowRunResponse
-	(*GetWorkflowVersionRequest)(nil),                 // 215: toolbus.v1.GetWorkflowVersionRequest
-	(*GetWorkflowVersionResponse)(nil),                // 216: toolbus.v1.GetWorkflowVersionResponse
-	(*ImportBundleRequest)(nil),                       // 217: toolbus.v1.ImportBundleRequest
-	(*ImportBundleResponse)(nil),                      // 218: toolbus.v1.ImportBundleResponse
-	(*ImportMcpRequest)(nil),                          // 219: toolbus.v1.ImportMcpRequest
-	(*ImportMcpResponse)(nil),                         // 220: toolbus.v1.ImportMcpResponse
-	(*ImportNote)(nil),                                // 221: toolbus.v1.ImportNote
-	(*ImportOpenApiRequest)(nil),                      // 222: toolbus.v1.ImportOpenApiRequest
-	(*ImportOpenApiResponse)(nil),                     // 223: toolbus.v1.ImportOpenApiResponse
-	(*ImportReport)(nil),                              // 224: toolbus.v1.ImportReport
-	(*ImportRetellRequest)(nil),                       // 225: toolbus.v1.ImportRetellRequest
-	(*ImportRetellResponse)(nil),                      // 226: toolbus.v1.ImportRetellResponse
-	(*ImportRule)(nil),                                // 227: toolbus.v1.ImportRule
-	(*ImportRuleRetry)(nil),                           // 228: toolbus.v1.ImportRuleRetry
-	(*ImportedTool)(nil),                              // 229: toolbus.v1.ImportedTool
-	(*InputPart)(nil),                                 // 230: toolbus.v1.InputPart
-	(*InsightFigures)(nil),                            // 231: toolbus.v1.InsightFigures
-	(*InsightGroup)(nil),                              // 232: toolbus.v1.InsightGroup
-	(*InsightPeriod)(nil),                             // 233: toolbus.v1.InsightPeriod
-	(*Insights)(nil),                                  // 234: toolbus.v1.Insights
-	(*InstallCatalogRequest)(nil),                     // 235: toolbus.v1.InstallCatalogRequest
-	(*InstallCatalogResponse)(nil),                    // 236: toolbus.v1.InstallCatalogResponse
-	(*Installation)(nil),                              // 237: toolbus.v1.Installation
-	(*InterruptConversationRequest)(nil),              // 238: toolbus.v1.InterruptConversationRequest
-	(*InterruptConversationResponse)(nil),             // 239: toolbus.v1.InterruptConversationResponse
-	(*Judge)(nil),                                     // 240: toolbus.v1.Judge
-	(*Latency)(nil),                                   // 241: toolbus.v1.Latency
-	(*ListAgentVersionsRequest)(nil),                  // 242: toolbus.v1.ListAgentVersionsRequest
-	(*ListAgentVersionsResponse)(nil),                 // 243: toolbus.v1.ListAgentVersionsResponse
-	(*ListAgentsRequest)(nil),                         // 244: toolbus.v1.ListAgentsRequest
-	(*ListAgentsResponse)(nil),                        // 245: toolbus.v1.ListAgentsResponse
-	(*ListAllTurnsRequest)(nil),                       // 246: toolbus.v1.ListAllTurnsRequest
-	(*ListAllTurnsResponse)(nil),                      // 247: toolbus.v1.ListAllTurnsResponse
-	(*ListAuditRequest)(nil),                          // 248: toolbus.v1.ListAuditRequest
-	(*ListAuditResponse)(nil),                         // 249: toolbus.v1.ListAuditResponse
-	(*ListCallsRequest)(nil),                          // 250: toolbus.v1.ListCallsRequest
-	(*ListCallsResponse)(nil),                         // 251: toolbus.v1.ListCallsResponse
-	(*ListCatalogRequest)(nil),                        // 252: toolbus.v1.ListCatalogRequest
-	(*ListCatalogResponse)(nil),                       // 253: toolbus.v1.ListCatalogResponse
-	(*ListConnectionsRequest)(nil),                    // 254: toolbus.v1.ListConnectionsRequest
-	(*ListConnectionsResponse)(nil),                   // 255: toolbus.v1.ListConnectionsResponse
-	(*ListConnectorVersionsRequest)(nil),              // 256: toolbus.v1.ListConnectorVersionsRequest
-	(*ListConnectorVersionsResponse)(nil),             // 257: toolbus.v1.ListConnectorVersionsResponse
-	(*ListConnectorsRequest)(nil),                     // 258: toolbus.v1.ListConnectorsRequest
-	(*ListConnectorsResponse)(nil),                    // 259: toolbus.v1.ListConnectorsResponse
-	(*ListConversationsRequest)(nil),                  // 260: toolbus.v1.ListConversationsRequest
-	(*ListConversationsResponse)(nil),                 // 261: toolbus.v1.ListConversationsResponse
-	(*ListDeadLettersRequest)(nil),                    // 262: toolbus.v1.ListDeadLettersRequest
-	(*ListDeadLettersResponse)(nil),                   // 263: toolbus.v1.ListDeadLettersResponse
-	(*ListFilesRequest)(nil),                          // 264: toolbus.v1.ListFilesRequest
-	(*ListFilesResponse)(nil),                         // 265: toolbus.v1.ListFilesResponse
-	(*ListImportsRequest)(nil),                        // 266: toolbus.v1.ListImportsRequest
-	(*ListImportsResponse)(nil),                       // 267: toolbus.v1.ListImportsResponse
-	(*ListKeysRequest)(nil),                           // 268: toolbus.v1.ListKeysRequest
-	(*ListKeysResponse)(nil),                          // 269: toolbus.v1.ListKeysResponse
-	(*ListMessagesRequest)(nil),                       // 270: toolbus.v1.ListMessagesRequest
-	(*ListMessagesResponse)(nil),                      // 271: toolbus.v1.ListMessagesResponse
-	(*ListMeterEventsRequest)(nil),                    // 272: toolbus.v1.ListMeterEventsRequest
-	(*ListMeterEventsResponse)(nil),                   // 273: toolbus.v1.ListMeterEventsResponse
-	(*ListModelVersionsRequest)(nil),                  // 274: toolbus.v1.ListModelVersionsRequest
-	(*ListModelVersionsResponse)(nil),                 // 275: toolbus.v1.ListModelVersionsResponse
-	(*ListModelsRequest)(nil),                         // 276: toolbus.v1.ListModelsRequest
-	(*ListModelsResponse)(nil),                        // 277: toolbus.v1.ListModelsResponse
-	(*ListNotificationsRequest)(nil),                  // 278: toolbus.v1.ListNotificationsRequest
-	(*ListNotificationsResponse)(nil),                 // 279: toolbus.v1.ListNotificationsResponse
-	(*ListPhoneLineVersionsRequest)(nil),              // 280: toolbus.v1.ListPhoneLineVersionsRequest
-	(*ListPhoneLineVersionsResponse)(nil),             // 281: toolbus.v1.ListPhoneLineVersionsResponse
-	(*ListPhoneLinesRequest)(nil),                     // 282: toolbus.v1.ListPhoneLinesRequest
-	(*ListPhoneLinesResponse)(nil),                    // 283: toolbus.v1.ListPhoneLinesResponse
-	(*ListPlansRequest)(nil),                          // 284: toolbus.v1.ListPlansRequest
-	(*ListPlansResponse)(nil),                         // 285: toolbus.v1.ListPlansResponse
-	(*ListScheduleRunsRequest)(nil),                   // 286: toolbus.v1.ListScheduleRunsRequest
-	(*ListScheduleRunsResponse)(nil),                  // 287: toolbus.v1.ListScheduleRunsResponse
-	(*ListScheduleVersionsRequest)(nil),               // 288: toolbus.v1.ListScheduleVersionsRequest
-	(*ListScheduleVersionsResponse)(nil),              // 289: toolbus.v1.ListScheduleVersionsResponse
-	(*ListSchedulesRequest)(nil),                      // 290: toolbus.v1.ListSchedulesRequest
-	(*ListSchedulesResponse)(nil),                     // 291: toolbus.v1.ListSchedulesResponse
-	(*ListSecretsRequest)(nil),                        // 292: toolbus.v1.ListSecretsRequest
-	(*ListSecretsResponse)(nil),                       // 293: toolbus.v1.ListSecretsResponse
-	(*ListSubscriptionsRequest)(nil),                  // 294: toolbus.v1.ListSubscriptionsRequest
-	(*ListSubscriptionsResponse)(nil),                 // 295: toolbus.v1.ListSubscriptionsResponse
-	(*ListSuiteRunsRequest)(nil),                      // 296: toolbus.v1.ListSuiteRunsRequest
-	(*ListSuiteRunsResponse)(nil),                     // 297: toolbus.v1.ListSuiteRunsResponse
-	(*ListSuiteVersionsRequest)(nil),                  // 298: toolbus.v1.ListSuiteVersionsRequest
-	(*ListSuiteVersionsResponse)(nil),                 // 299: toolbus.v1.ListSuiteVersionsResponse
-	(*ListSuitesRequest)(nil),                         // 300: toolbus.v1.ListSuitesRequest
-	(*ListSuitesResponse)(nil),                        // 301: toolbus.v1.ListSuitesResponse
-	(*ListTenantsRequest)(nil),                        // 302: toolbus.v1.ListTenantsRequest
-	(*ListTenantsResponse)(nil),                       // 303: toolbus.v1.ListTenantsResponse
-	(*ListToolVersionsRequest)(nil),                   // 304: toolbus.v1.ListToolVersionsRequest
-	(*ListToolVersionsResponse)(nil),                  // 305: toolbus.v1.ListToolVersionsResponse
-	(*ListToolsRequest)(nil),                          // 306: toolbus.v1.ListToolsRequest
-	(*ListToolsResponse)(nil),                         // 307: toolbus.v1.ListToolsResponse
-	(*ListTurnsRequest)(nil),                          // 308: toolbus.v1.ListTurnsRequest
-	(*ListTurnsResponse)(nil),                         // 309: toolbus.v1.ListTurnsResponse
-	(*ListUsersRequest)(nil),                          // 310: toolbus.v1.ListUsersRequest
-	(*ListUsersResponse)(nil),                         // 311: toolbus.v1.ListUsersResponse
-	(*ListWorkflowRunItemsRequest)(nil),               // 312: toolbus.v1.ListWorkflowRunItemsRequest
-	(*ListWorkflowRunItemsResponse)(nil),              // 313: toolbus.v1.ListWorkflowRunItemsResponse
-	(*ListWorkflowRunsRequest)(nil),                   // 314: toolbus.v1.ListWorkflowRunsRequest
-	(*ListWorkflowRunsResponse)(nil),                  // 315: toolbus.v1.ListWorkflowRunsResponse
-	(*ListWorkflowVersionsRequest)(nil),               // 316: toolbus.v1.ListWorkflowVersionsRequest
-	(*ListWorkflowVersionsResponse)(nil),              // 317: toolbus.v1.ListWorkflowVersionsResponse
-	(*ListWorkflowsRequest)(nil),                      // 318: toolbus.v1.ListWorkflowsRequest
-	(*ListWorkflowsResponse)(nil),                     // 319: toolbus.v1.ListWorkflowsResponse
-	(*LoopItem)(nil),                                  // 320: toolbus.v1.LoopItem
-	(*Message)(nil),                                   // 321: toolbus.v1.Message
-	(*MessagePart)(nil),                               // 322: toolbus.v1.MessagePart
-	(*MessageToolCalls)(nil),                          // 323: toolbus.v1.MessageToolCalls
-	(*MeterEvent)(nil),                                // 324: toolbus.v1.MeterEvent
-	(*Model)(nil),                                     // 325: toolbus.v1.Model
-	(*NestedCall)(nil),                                // 326: toolbus.v1.NestedCall
-	(*NodeWait)(nil),                                  // 327: toolbus.v1.NodeWait
-	(*Notification)(nil),                              // 328: toolbus.v1.Notification
-	(*Once)(nil),                                      // 329: toolbus.v1.Once
-	(*OnceSettings)(nil),                              // 330: toolbus.v1.OnceSettings
-	(*Outputs)(nil),                                   // 331: toolbus.v1.Outputs
-	(*PhoneLine)(nil),                                 // 332: toolbus.v1.PhoneLine
-	(*PhoneParties)(nil),                              // 333: toolbus.v1.PhoneParties
-	(*Plan)(nil),                                      // 334: toolbus.v1.Plan
-	(*Plugin)(nil),                                    // 335: toolbus.v1.Plugin
-	(*PluginTools)(nil),                               // 336: toolbus.v1.PluginTools
-	(*Position)(nil),                                  // 337: toolbus.v1.Position
-	(*PreviewScheduleRequest)(nil),                    // 338: toolbus.v1.PreviewScheduleRequest
-	(*PreviewScheduleResponse)(nil),                   // 339: toolbus.v1.PreviewScheduleResponse
-	(*Price)(nil),                                     // 340: toolbus.v1.Price
-	(*Problem)(nil),                                   // 341: toolbus.v1.Problem
-	(*ProblemErrors)(nil),                             // 342: toolbus.v1.ProblemErrors
-	(*PublishAgentRequest)(nil),                       // 343: toolbus.v1.PublishAgentRequest
-	(*PublishAgentResponse)(nil),                      // 344: toolbus.v1.PublishAgentResponse
-	(*RefreshAgentToolsRequest)(nil),                  // 345: toolbus.v1.RefreshAgentToolsRequest
-	(*RefreshAgentToolsResponse)(nil),                 // 346: toolbus.v1.RefreshAgentToolsResponse
-	(*RefreshImportRequest)(nil),                      // 347: toolbus.v1.RefreshImportRequest
-	(*RefreshImportResponse)(nil),                     // 348: toolbus.v1.RefreshImportResponse
-	(*RefreshToolParametersRequest)(nil),              // 349: toolbus.v1.RefreshToolParametersRequest
-	(*RefreshToolParametersResponse)(nil),             // 350: toolbus.v1.RefreshToolParametersResponse
-	(*RefusedParameter)(nil),                          // 351: toolbus.v1.RefusedParameter
-	(*RejectCallRequest)(nil),                         // 352: toolbus.v1.RejectCallRequest
-	(*RejectCallResponse)(nil),                        // 353: toolbus.v1.RejectCallResponse
-	(*Repair)(nil),                                    // 354: toolbus.v1.Repair
-	(*ResendDeadLetterRequest)(nil),                   // 355: toolbus.v1.ResendDeadLetterRequest
-	(*ResendDeadLetterResponse)(nil),                  // 356: toolbus.v1.ResendDeadLetterResponse
-	(*ResendNotificationRequest)(nil),                 // 357: toolbus.v1.ResendNotificationRequest
-	(*ResendNotificationResponse)(nil),                // 358: toolbus.v1.ResendNotificationResponse
-	(*Resolution)(nil),                                // 359: toolbus.v1.Resolution
-	(*ResolveCallRequest)(nil),                        // 360: toolbus.v1.ResolveCallRequest
-	(*ResolveCallResponse)(nil),                       // 361: toolbus.v1.ResolveCallResponse
-	(*ResolveMeterEventRequest)(nil),                  // 362: toolbus.v1.ResolveMeterEventRequest
-	(*ResolveMeterEventResponse)(nil),                 // 363: toolbus.v1.ResolveMeterEventResponse
-	(*RestoreAgentVersionRequest)(nil),                // 364: toolbus.v1.RestoreAgentVersionRequest
-	(*RestoreAgentVersionResponse)(nil),               // 365: toolbus.v1.RestoreAgentVersionResponse
-	(*RestoreConnectorVersionRequest)(nil),            // 366: toolbus.v1.RestoreConnectorVersionRequest
-	(*RestoreConnectorVersionResponse)(nil),           // 367: toolbus.v1.RestoreConnectorVersionResponse
-	(*RestoreModelVersionRequest)(nil),                // 368: toolbus.v1.RestoreModelVersionRequest
-	(*RestoreModelVersionResponse)(nil),               // 369: toolbus.v1.RestoreModelVersionResponse
-	(*RestorePhoneLineVersionRequest)(nil),            // 370: toolbus.v1.RestorePhoneLineVersionRequest
-	(*RestorePhoneLineVersionResponse)(nil),           // 371: toolbus.v1.RestorePhoneLineVersionResponse
-	(*RestoreScheduleVersionRequest)(nil),             // 372: toolbus.v1.RestoreScheduleVersionRequest
-	(*RestoreScheduleVersionResponse)(nil),            // 373: toolbus.v1.RestoreScheduleVersionResponse
-	(*RestoreSuiteVersionRequest)(nil),                // 374: toolbus.v1.RestoreSuiteVersionRequest
-	(*RestoreSuiteVersionResponse)(nil),               // 375: toolbus.v1.RestoreSuiteVersionResponse
-	(*RestoreToolVersionRequest)(nil),                 // 376: toolbus.v1.RestoreToolVersionRequest
-	(*RestoreToolVersionResponse)(nil),                // 377: toolbus.v1.RestoreToolVersionResponse
-	(*RestoreWorkflowVersionRequest)(nil),             // 378: toolbus.v1.RestoreWorkflowVersionRequest
-	(*RestoreWorkflowVersionResponse)(nil),            // 379: toolbus.v1.RestoreWorkflowVersionResponse
-	(*Result)(nil),                                    // 380: toolbus.v1.Result
-	(*ResumeWorkflowRunRequest)(nil),                  // 381: toolbus.v1.ResumeWorkflowRunRequest
-	(*ResumeWorkflowRunResponse)(nil),                 // 382: toolbus.v1.ResumeWorkflowRunResponse
-	(*RetellFormat)(nil),                              // 383: toolbus.v1.RetellFormat
-	(*RetellImport)(nil),                              // 384: toolbus.v1.RetellImport
-	(*RetryCallRequest)(nil),                          // 385: toolbus.v1.RetryCallRequest
-	(*RetryCallResponse)(nil),                         // 386: toolbus.v1.RetryCallResponse
-	(*SaveAgentRequest)(nil),                          // 387: toolbus.v1.SaveAgentRequest
-	(*SaveAgentResponse)(nil),                         // 388: toolbus.v1.SaveAgentResponse
-	(*SaveConnectionRequest)(nil),                     // 389: toolbus.v1.SaveConnectionRequest
-	(*SaveConnectionResponse)(nil),                    // 390: toolbus.v1.SaveConnectionResponse
-	(*SaveConnectorRequest)(nil),                      // 391: toolbus.v1.SaveConnectorRequest
-	(*SaveConnectorResponse)(nil),                     // 392: toolbus.v1.SaveConnectorResponse
-	(*SaveModelRequest)(nil),                          // 393: toolbus.v1.SaveModelRequest
-	(*SaveModelResponse)(nil),                         // 394: toolbus.v1.SaveModelResponse
-	(*SavePhoneLineRequest)(nil),                      // 395: toolbus.v1.SavePhoneLineRequest
-	(*SavePhoneLineResponse)(nil),                     // 396: toolbus.v1.SavePhoneLineResponse
-	(*SaveScheduleRequest)(nil),                       // 397: toolbus.v1.SaveScheduleRequest
-	(*SaveScheduleResponse)(nil),                      // 398: toolbus.v1.SaveScheduleResponse
-	(*SaveSecretRequest)(nil),                         // 399: toolbus.v1.SaveSecretRequest
-	(*SaveSecretResponse)(nil),                        // 400: toolbus.v1.SaveSecretResponse
-	(*SaveSuiteRequest)(nil),                          // 401: toolbus.v1.SaveSuiteRequest
-	(*SaveSuiteResponse)(nil),                         // 402: toolbus.v1.SaveSuiteResponse
-	(*SaveToolRequest)(nil),                           // 403: toolbus.v1.SaveToolRequest
-	(*SaveToolRequestFunction)(nil),                   // 404: toolbus.v1.SaveToolRequestFunction
-	(*SaveToolRequestMock)(nil),                       // 405: toolbus.v1.SaveToolRequestMock
-	(*SaveToolRequestRetry)(nil),                      // 406: toolbus.v1.SaveToolRequestRetry
-	(*SaveToolResponse)(nil),                          // 407: toolbus.v1.SaveToolResponse
-	(*SaveToolSearchSettingsRequest)(nil),             // 408: toolbus.v1.SaveToolSearchSettingsRequest
-	(*SaveToolSearchSettingsResponse)(nil),            // 409: toolbus.v1.SaveToolSearchSettingsResponse
-	(*SaveUserDefaultsRequest)(nil),                   // 410: toolbus.v1.SaveUserDefaultsRequest
-	(*SaveUserDefaultsResponse)(nil),                  // 411: toolbus.v1.SaveUserDefaultsResponse
-	(*SaveUserRequest)(nil),                           // 412: toolbus.v1.SaveUserRequest
-	(*SaveUserResponse)(nil),                          // 413: toolbus.v1.SaveUserResponse
-	(*SaveWorkflowRequest)(nil),                       // 414: toolbus.v1.SaveWorkflowRequest
-	(*SaveWorkflowResponse)(nil),                      // 415: toolbus.v1.SaveWorkflowResponse
-	(*Schedule)(nil),                                  // 416: toolbus.v1.Schedule
-	(*SchedulePreview)(nil),                           // 417: toolbus.v1.SchedulePreview
-	(*ScheduleRun)(nil),                               // 418: toolbus.v1.ScheduleRun
-	(*SearchToolsRequest)(nil),                        // 419: toolbus.v1.SearchToolsRequest
-	(*SearchToolsResponse)(nil),                       // 420: toolbus.v1.SearchToolsResponse
-	(*Secret)(nil),                                    // 421: toolbus.v1.Secret
-	(*Simulation)(nil),                                // 422: toolbus.v1.Simulation
-	(*SkippedModel)(nil),                              // 423: toolbus.v1.SkippedModel
-	(*Speech)(nil),                                    // 424: toolbus.v1.Speech
-	(*SpeechDuring)(nil),                              // 425: toolbus.v1.SpeechDuring
-	(*Statement)(nil),                                 // 426: toolbus.v1.Statement
-	(*StatementTotals)(nil),                           // 427: toolbus.v1.StatementTotals
-	(*StoredFile)(nil),                                // 428: toolbus.v1.StoredFile
-	(*StreamTurnRequest)(nil),                         // 429: toolbus.v1.StreamTurnRequest
-	(*StreamTurnResponse)(nil),                        // 430: toolbus.v1.StreamTurnResponse
-	(*SubmitCallResultRequest)(nil),                   // 431: toolbus.v1.SubmitCallResultRequest
-	(*SubmitCallResultRequestError)(nil),              // 432: toolbus.v1.SubmitCallResultRequestError
-	(*SubmitCallResultResponse)(nil),                  // 433: toolbus.v1.SubmitCallResultResponse
-	(*Subscription)(nil),                              // 434: toolbus.v1.Subscription
-	(*Suite)(nil),                                     // 435: toolbus.v1.Suite
-	(*SuiteCase)(nil),                                 // 436: toolbus.v1.SuiteCase
-	(*SuiteInput)(nil),                                // 437: toolbus.v1.SuiteInput
-	(*SuiteRun)(nil),                                  // 438: toolbus.v1.SuiteRun
-	(*SuiteRunSummary)(nil),                           // 439: toolbus.v1.SuiteRunSummary
-	(*TakeWorkerCallsRequest)(nil),                    // 440: toolbus.v1.TakeWorkerCallsRequest
-	(*TakeWorkerCallsResponse)(nil),                   // 441: toolbus.v1.TakeWorkerCallsResponse
-	(*Target)(nil),                                    // 442: toolbus.v1.Target
-	(*Tenant)(nil),                                    // 443: toolbus.v1.Tenant
-	(*TenantLimits)(nil),                              // 444: toolbus.v1.TenantLimits
-	(*TestWorkflowNodeRequest)(nil),                   // 445: toolbus.v1.TestWorkflowNodeRequest
-	(*TestWorkflowNodeResponse)(nil),                  // 446: toolbus.v1.TestWorkflowNodeResponse
-	(*TextFile)(nil),                                  // 447: toolbus.v1.TextFile
-	(*Tool)(nil),                                      // 448: toolbus.v1.Tool
-	(*ToolAnnotations)(nil),                           // 449: toolbus.v1.ToolAnnotations
-	(*ToolChoice)(nil),                                // 450: toolbus.v1.ToolChoice
-	(*ToolChoiceObject)(nil),                          // 451: toolbus.v1.ToolChoiceObject
-	(*ToolChoiceObjectAllowedTools)(nil),              // 452: toolbus.v1.ToolChoiceObjectAllowedTools
-	(*ToolChoiceObjectAllowedToolsTools)(nil),         // 453: toolbus.v1.ToolChoiceObjectAllowedToolsTools
-	(*ToolChoiceObjectAllowedToolsToolsFunction)(nil), // 454: toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
-	(*ToolChoiceObjectFunction)(nil),                  // 455: toolbus.v1.ToolChoiceObjectFunction
-	(*ToolDraft)(nil),                                 // 456: toolbus.v1.ToolDraft
-	(*ToolEntry)(nil),                                 // 457: toolbus.v1.ToolEntry
-	(*ToolEntryObject)(nil),                           // 458: toolbus.v1.ToolEntryObject
-	(*ToolExample)(nil),                               // 459: toolbus.v1.ToolExample
-	(*ToolImport)(nil),                                // 460: toolbus.v1.ToolImport
-	(*ToolImportReport)(nil),                          // 461: toolbus.v1.ToolImportReport
-	(*ToolImportReportGone)(nil),                      // 462: toolbus.v1.ToolImportReportGone
-	(*ToolImportReportSkipped)(nil),                   // 463: toolbus.v1.ToolImportReportSkipped
-	(*ToolMatch)(nil),                                 // 464: toolbus.v1.ToolMatch
-	(*ToolMatches)(nil),                               // 465: toolbus.v1.ToolMatches
-	(*ToolMock)(nil),                                  // 466: toolbus.v1.ToolMock
-	(*ToolPreview)(nil),                               // 467: toolbus.v1.ToolPreview
-	(*ToolPreviewErrors)(nil),                         // 468: toolbus.v1.ToolPreviewErrors
-	(*ToolRetry)(nil),                                 // 469: toolbus.v1.ToolRetry
-	(*ToolSearchSettings)(nil),                        // 470: toolbus.v1.ToolSearchSettings
-	(*Transfer)(nil),                                  // 471: toolbus.v1.Transfer
-	(*TrialProgress)(nil),                             // 472: toolbus.v1.TrialProgress
-	(*Turn)(nil),                                      // 473: toolbus.v1.Turn
-	(*TurnEffect)(nil),                                // 474: toolbus.v1.TurnEffect
-	(*TurnToolCalls)(nil),                             // 475: toolbus.v1.TurnToolCalls
-	(*TurnUsage)(nil),                                 // 476: toolbus.v1.TurnUsage
-	(*UpdateSubscriptionRequest)(nil),                 // 477: toolbus.v1.UpdateSubscriptionRequest
-	(*UpdateSubscriptionResponse)(nil),                // 478: toolbus.v1.UpdateSubscriptionResponse
-	(*UpdateTenantRequest)(nil),                       // 479: toolbus.v1.UpdateTenantRequest
-	(*UpdateTenantResponse)(nil),                      // 480: toolbus.v1.UpdateTenantResponse
-	(*UploadFileRequest)(nil),                         // 481: toolbus.v1.UploadFileRequest
-	(*UploadFileResponse)(nil),                        // 482: toolbus.v1.UploadFileResponse
-	(*Usage)(nil),                                     // 483: toolbus.v1.Usage
-	(*UsageGroup)(nil),                                // 484: toolbus.v1.UsageGroup
-	(*UsageLine)(nil),                                 // 485: toolbus.v1.UsageLine
-	(*User)(nil),                                      // 486: toolbus.v1.User
-	(*UserDefaults)(nil),                              // 487: toolbus.v1.UserDefaults
-	(*Verdict)(nil),                                   // 488: toolbus.v1.Verdict
-	(*WorkerTarget)(nil),                              // 489: toolbus.v1.WorkerTarget
-	(*Workflow)(nil),                                  // 490: toolbus.v1.Workflow
-	(*WorkflowNode)(nil),                              // 491: toolbus.v1.WorkflowNode
-	(*WorkflowNodeWhen)(nil),                          // 492: toolbus.v1.WorkflowNodeWhen
-	(*WorkflowProgress)(nil),                          // 493: toolbus.v1.WorkflowProgress
-	(*WorkflowRun)(nil),                               // 494: toolbus.v1.WorkflowRun
+	(*FollowChangesRequest)(nil),                      // 129: toolbus.v1.FollowChangesRequest
+	(*FollowChangesResponse)(nil),                     // 130: toolbus.v1.FollowChangesResponse
+	(*FollowConversationRequest)(nil),                 // 131: toolbus.v1.FollowConversationRequest
+	(*FollowConversationResponse)(nil),                // 132: toolbus.v1.FollowConversationResponse
+	(*ForkConversationRequest)(nil),                   // 133: toolbus.v1.ForkConversationRequest
+	(*ForkConversationResponse)(nil),                  // 134: toolbus.v1.ForkConversationResponse
+	(*GetAccountRequest)(nil),                         // 135: toolbus.v1.GetAccountRequest
+	(*GetAccountResponse)(nil),                        // 136: toolbus.v1.GetAccountResponse
+	(*GetAgentRequest)(nil),                           // 137: toolbus.v1.GetAgentRequest
+	(*GetAgentResponse)(nil),                          // 138: toolbus.v1.GetAgentResponse
+	(*GetAgentVersionRequest)(nil),                    // 139: toolbus.v1.GetAgentVersionRequest
+	(*GetAgentVersionResponse)(nil),                   // 140: toolbus.v1.GetAgentVersionResponse
+	(*GetAuditCsvRequest)(nil),                        // 141: toolbus.v1.GetAuditCsvRequest
+	(*GetAuditCsvResponse)(nil),                       // 142: toolbus.v1.GetAuditCsvResponse
+	(*GetCallRequest)(nil),                            // 143: toolbus.v1.GetCallRequest
+	(*GetCallResponse)(nil),                           // 144: toolbus.v1.GetCallResponse
+	(*GetConnectorRequest)(nil),                       // 145: toolbus.v1.GetConnectorRequest
+	(*GetConnectorResponse)(nil),                      // 146: toolbus.v1.GetConnectorResponse
+	(*GetConnectorVersionRequest)(nil),                // 147: toolbus.v1.GetConnectorVersionRequest
+	(*GetConnectorVersionResponse)(nil),               // 148: toolbus.v1.GetConnectorVersionResponse
+	(*GetConversationRequest)(nil),                    // 149: toolbus.v1.GetConversationRequest
+	(*GetConversationResponse)(nil),                   // 150: toolbus.v1.GetConversationResponse
+	(*GetFileContentRequest)(nil),                     // 151: toolbus.v1.GetFileContentRequest
+	(*GetFileContentResponse)(nil),                    // 152: toolbus.v1.GetFileContentResponse
+	(*GetFileRequest)(nil),                            // 153: toolbus.v1.GetFileRequest
+	(*GetFileResponse)(nil),                           // 154: toolbus.v1.GetFileResponse
+	(*GetFileUsageRequest)(nil),                       // 155: toolbus.v1.GetFileUsageRequest
+	(*GetFileUsageResponse)(nil),                      // 156: toolbus.v1.GetFileUsageResponse
+	(*GetImportRequest)(nil),                          // 157: toolbus.v1.GetImportRequest
+	(*GetImportResponse)(nil),                         // 158: toolbus.v1.GetImportResponse
+	(*GetInsightsRequest)(nil),                        // 159: toolbus.v1.GetInsightsRequest
+	(*GetInsightsResponse)(nil),                       // 160: toolbus.v1.GetInsightsResponse
+	(*GetModelRequest)(nil),                           // 161: toolbus.v1.GetModelRequest
+	(*GetModelResponse)(nil),                          // 162: toolbus.v1.GetModelResponse
+	(*GetModelVersionRequest)(nil),                    // 163: toolbus.v1.GetModelVersionRequest
+	(*GetModelVersionResponse)(nil),                   // 164: toolbus.v1.GetModelVersionResponse
+	(*GetNotificationRequest)(nil),                    // 165: toolbus.v1.GetNotificationRequest
+	(*GetNotificationResponse)(nil),                   // 166: toolbus.v1.GetNotificationResponse
+	(*GetPhoneLineRequest)(nil),                       // 167: toolbus.v1.GetPhoneLineRequest
+	(*GetPhoneLineResponse)(nil),                      // 168: toolbus.v1.GetPhoneLineResponse
+	(*GetPhoneLineVersionRequest)(nil),                // 169: toolbus.v1.GetPhoneLineVersionRequest
+	(*GetPhoneLineVersionResponse)(nil),               // 170: toolbus.v1.GetPhoneLineVersionResponse
+	(*GetPlanRequest)(nil),                            // 171: toolbus.v1.GetPlanRequest
+	(*GetPlanResponse)(nil),                           // 172: toolbus.v1.GetPlanResponse
+	(*GetScheduleRequest)(nil),                        // 173: toolbus.v1.GetScheduleRequest
+	(*GetScheduleResponse)(nil),                       // 174: toolbus.v1.GetScheduleResponse
+	(*GetScheduleVersionRequest)(nil),                 // 175: toolbus.v1.GetScheduleVersionRequest
+	(*GetScheduleVersionResponse)(nil),                // 176: toolbus.v1.GetScheduleVersionResponse
+	(*GetStatementCsvRequest)(nil),                    // 177: toolbus.v1.GetStatementCsvRequest
+	(*GetStatementCsvResponse)(nil),                   // 178: toolbus.v1.GetStatementCsvResponse
+	(*GetStatementRequest)(nil),                       // 179: toolbus.v1.GetStatementRequest
+	(*GetStatementResponse)(nil),                      // 180: toolbus.v1.GetStatementResponse
+	(*GetSubscriptionRequest)(nil),                    // 181: toolbus.v1.GetSubscriptionRequest
+	(*GetSubscriptionResponse)(nil),                   // 182: toolbus.v1.GetSubscriptionResponse
+	(*GetSuiteRequest)(nil),                           // 183: toolbus.v1.GetSuiteRequest
+	(*GetSuiteResponse)(nil),                          // 184: toolbus.v1.GetSuiteResponse
+	(*GetSuiteRunRequest)(nil),                        // 185: toolbus.v1.GetSuiteRunRequest
+	(*GetSuiteRunResponse)(nil),                       // 186: toolbus.v1.GetSuiteRunResponse
+	(*GetSuiteVersionRequest)(nil),                    // 187: toolbus.v1.GetSuiteVersionRequest
+	(*GetSuiteVersionResponse)(nil),                   // 188: toolbus.v1.GetSuiteVersionResponse
+	(*GetTenantRequest)(nil),                          // 189: toolbus.v1.GetTenantRequest
+	(*GetTenantResponse)(nil),                         // 190: toolbus.v1.GetTenantResponse
+	(*GetTenantStatementCsvRequest)(nil),              // 191: toolbus.v1.GetTenantStatementCsvRequest
+	(*GetTenantStatementCsvResponse)(nil),             // 192: toolbus.v1.GetTenantStatementCsvResponse
+	(*GetTenantStatementRequest)(nil),                 // 193: toolbus.v1.GetTenantStatementRequest
+	(*GetTenantStatementResponse)(nil),                // 194: toolbus.v1.GetTenantStatementResponse
+	(*GetTenantUsageBreakdownRequest)(nil),            // 195: toolbus.v1.GetTenantUsageBreakdownRequest
+	(*GetTenantUsageBreakdownResponse)(nil),           // 196: toolbus.v1.GetTenantUsageBreakdownResponse
+	(*GetToolRequest)(nil),                            // 197: toolbus.v1.GetToolRequest
+	(*GetToolResponse)(nil),                           // 198: toolbus.v1.GetToolResponse
+	(*GetToolSearchSettingsRequest)(nil),              // 199: toolbus.v1.GetToolSearchSettingsRequest
+	(*GetToolSearchSettingsResponse)(nil),             // 200: toolbus.v1.GetToolSearchSettingsResponse
+	(*GetToolVersionRequest)(nil),                     // 201: toolbus.v1.GetToolVersionRequest
+	(*GetToolVersionResponse)(nil),                    // 202: toolbus.v1.GetToolVersionResponse
+	(*GetTurnRequest)(nil),                            // 203: toolbus.v1.GetTurnRequest
+	(*GetTurnResponse)(nil),                           // 204: toolbus.v1.GetTurnResponse
+	(*GetUsageBreakdownRequest)(nil),                  // 205: toolbus.v1.GetUsageBreakdownRequest
+	(*GetUsageBreakdownResponse)(nil),                 // 206: toolbus.v1.GetUsageBreakdownResponse
+	(*GetUsageRequest)(nil),                           // 207: toolbus.v1.GetUsageRequest
+	(*GetUsageResponse)(nil),                          // 208: toolbus.v1.GetUsageResponse
+	(*GetUserDefaultsRequest)(nil),                    // 209: toolbus.v1.GetUserDefaultsRequest
+	(*GetUserDefaultsResponse)(nil),                   // 210: toolbus.v1.GetUserDefaultsResponse
+	(*GetUserRequest)(nil),                            // 211: toolbus.v1.GetUserRequest
+	(*GetUserResponse)(nil),                           // 212: toolbus.v1.GetUserResponse
+	(*GetWorkflowRequest)(nil),                        // 213: toolbus.v1.GetWorkflowRequest
+	(*GetWorkflowResponse)(nil),                       // 214: toolbus.v1.GetWorkflowResponse
+	(*GetWorkflowRunRequest)(nil),                     // 215: toolbus.v1.GetWorkflowRunRequest
+	(*GetWorkflowRunResponse)(nil),                    // 216: toolbus.v1.GetWorkflowRunResponse
+	(*GetWorkflowVersionRequest)(nil),                 // 217: toolbus.v1.GetWorkflowVersionRequest
+	(*GetWorkflowVersionResponse)(nil),                // 218: toolbus.v1.GetWorkflowVersionResponse
+	(*ImportBundleRequest)(nil),                       // 219: toolbus.v1.ImportBundleRequest
+	(*ImportBundleResponse)(nil),                      // 220: toolbus.v1.ImportBundleResponse
+	(*ImportMcpRequest)(nil),                          // 221: toolbus.v1.ImportMcpRequest
+	(*ImportMcpResponse)(nil),                         // 222: toolbus.v1.ImportMcpResponse
+	(*ImportNote)(nil),                                // 223: toolbus.v1.ImportNote
+	(*ImportOpenApiRequest)(nil),                      // 224: toolbus.v1.ImportOpenApiRequest
+	(*ImportOpenApiResponse)(nil),                     // 225: toolbus.v1.ImportOpenApiResponse
+	(*ImportReport)(nil),                              // 226: toolbus.v1.ImportReport
+	(*ImportRetellRequest)(nil),                       // 227: toolbus.v1.ImportRetellRequest
+	(*ImportRetellResponse)(nil),                      // 228: toolbus.v1.ImportRetellResponse
+	(*ImportRule)(nil),                                // 229: toolbus.v1.ImportRule
+	(*ImportRuleRetry)(nil),                           // 230: toolbus.v1.ImportRuleRetry
+	(*ImportedTool)(nil),                              // 231: toolbus.v1.ImportedTool
+	(*InheritedFields)(nil),                           // 232: toolbus.v1.InheritedFields
+	(*InputPart)(nil),                                 // 233: toolbus.v1.InputPart
+	(*InsightFigures)(nil),                            // 234: toolbus.v1.InsightFigures
+	(*InsightGroup)(nil),                              // 235: toolbus.v1.InsightGroup
+	(*InsightPeriod)(nil),                             // 236: toolbus.v1.InsightPeriod
+	(*Insights)(nil),                                  // 237: toolbus.v1.Insights
+	(*InstallCatalogRequest)(nil),                     // 238: toolbus.v1.InstallCatalogRequest
+	(*InstallCatalogResponse)(nil),                    // 239: toolbus.v1.InstallCatalogResponse
+	(*Installation)(nil),                              // 240: toolbus.v1.Installation
+	(*InstalledPlugin)(nil),                           // 241: toolbus.v1.InstalledPlugin
+	(*InterruptConversationRequest)(nil),              // 242: toolbus.v1.InterruptConversationRequest
+	(*InterruptConversationResponse)(nil),             // 243: toolbus.v1.InterruptConversationResponse
+	(*Judge)(nil),                                     // 244: toolbus.v1.Judge
+	(*Latency)(nil),                                   // 245: toolbus.v1.Latency
+	(*ListAgentVersionsRequest)(nil),                  // 246: toolbus.v1.ListAgentVersionsRequest
+	(*ListAgentVersionsResponse)(nil),                 // 247: toolbus.v1.ListAgentVersionsResponse
+	(*ListAgentsRequest)(nil),                         // 248: toolbus.v1.ListAgentsRequest
+	(*ListAgentsResponse)(nil),                        // 249: toolbus.v1.ListAgentsResponse
+	(*ListAllTurnsRequest)(nil),                       // 250: toolbus.v1.ListAllTurnsRequest
+	(*ListAllTurnsResponse)(nil),                      // 251: toolbus.v1.ListAllTurnsResponse
+	(*ListAuditRequest)(nil),                          // 252: toolbus.v1.ListAuditRequest
+	(*ListAuditResponse)(nil),                         // 253: toolbus.v1.ListAuditResponse
+	(*ListCallsRequest)(nil),                          // 254: toolbus.v1.ListCallsRequest
+	(*ListCallsResponse)(nil),                         // 255: toolbus.v1.ListCallsResponse
+	(*ListCatalogRequest)(nil),                        // 256: toolbus.v1.ListCatalogRequest
+	(*ListCatalogResponse)(nil),                       // 257: toolbus.v1.ListCatalogResponse
+	(*ListConnectionsRequest)(nil),                    // 258: toolbus.v1.ListConnectionsRequest
+	(*ListConnectionsResponse)(nil),                   // 259: toolbus.v1.ListConnectionsResponse
+	(*ListConnectorVersionsRequest)(nil),              // 260: toolbus.v1.ListConnectorVersionsRequest
+	(*ListConnectorVersionsResponse)(nil),             // 261: toolbus.v1.ListConnectorVersionsResponse
+	(*ListConnectorsRequest)(nil),                     // 262: toolbus.v1.ListConnectorsRequest
+	(*ListConnectorsResponse)(nil),                    // 263: toolbus.v1.ListConnectorsResponse
+	(*ListConversationsRequest)(nil),                  // 264: toolbus.v1.ListConversationsRequest
+	(*ListConversationsResponse)(nil),                 // 265: toolbus.v1.ListConversationsResponse
+	(*ListDeadLettersRequest)(nil),                    // 266: toolbus.v1.ListDeadLettersRequest
+	(*ListDeadLettersResponse)(nil),                   // 267: toolbus.v1.ListDeadLettersResponse
+	(*ListFilesRequest)(nil),                          // 268: toolbus.v1.ListFilesRequest
+	(*ListFilesResponse)(nil),                         // 269: toolbus.v1.ListFilesResponse
+	(*ListImportsRequest)(nil),                        // 270: toolbus.v1.ListImportsRequest
+	(*ListImportsResponse)(nil),                       // 271: toolbus.v1.ListImportsResponse
+	(*ListKeysRequest)(nil),                           // 272: toolbus.v1.ListKeysRequest
+	(*ListKeysResponse)(nil),                          // 273: toolbus.v1.ListKeysResponse
+	(*ListMessagesRequest)(nil),                       // 274: toolbus.v1.ListMessagesRequest
+	(*ListMessagesResponse)(nil),                      // 275: toolbus.v1.ListMessagesResponse
+	(*ListMeterEventsRequest)(nil),                    // 276: toolbus.v1.ListMeterEventsRequest
+	(*ListMeterEventsResponse)(nil),                   // 277: toolbus.v1.ListMeterEventsResponse
+	(*ListModelVersionsRequest)(nil),                  // 278: toolbus.v1.ListModelVersionsRequest
+	(*ListModelVersionsResponse)(nil),                 // 279: toolbus.v1.ListModelVersionsResponse
+	(*ListModelsRequest)(nil),                         // 280: toolbus.v1.ListModelsRequest
+	(*ListModelsResponse)(nil),                        // 281: toolbus.v1.ListModelsResponse
+	(*ListNotificationsRequest)(nil),                  // 282: toolbus.v1.ListNotificationsRequest
+	(*ListNotificationsResponse)(nil),                 // 283: toolbus.v1.ListNotificationsResponse
+	(*ListPhoneLineVersionsRequest)(nil),              // 284: toolbus.v1.ListPhoneLineVersionsRequest
+	(*ListPhoneLineVersionsResponse)(nil),             // 285: toolbus.v1.ListPhoneLineVersionsResponse
+	(*ListPhoneLinesRequest)(nil),                     // 286: toolbus.v1.ListPhoneLinesRequest
+	(*ListPhoneLinesResponse)(nil),                    // 287: toolbus.v1.ListPhoneLinesResponse
+	(*ListPlansRequest)(nil),                          // 288: toolbus.v1.ListPlansRequest
+	(*ListPlansResponse)(nil),                         // 289: toolbus.v1.ListPlansResponse
+	(*ListScheduleRunsRequest)(nil),                   // 290: toolbus.v1.ListScheduleRunsRequest
+	(*ListScheduleRunsResponse)(nil),                  // 291: toolbus.v1.ListScheduleRunsResponse
+	(*ListScheduleVersionsRequest)(nil),               // 292: toolbus.v1.ListScheduleVersionsRequest
+	(*ListScheduleVersionsResponse)(nil),              // 293: toolbus.v1.ListScheduleVersionsResponse
+	(*ListSchedulesRequest)(nil),                      // 294: toolbus.v1.ListSchedulesRequest
+	(*ListSchedulesResponse)(nil),                     // 295: toolbus.v1.ListSchedulesResponse
+	(*ListSecretsRequest)(nil),                        // 296: toolbus.v1.ListSecretsRequest
+	(*ListSecretsResponse)(nil),                       // 297: toolbus.v1.ListSecretsResponse
+	(*ListSubscriptionsRequest)(nil),                  // 298: toolbus.v1.ListSubscriptionsRequest
+	(*ListSubscriptionsResponse)(nil),                 // 299: toolbus.v1.ListSubscriptionsResponse
+	(*ListSuiteRunsRequest)(nil),                      // 300: toolbus.v1.ListSuiteRunsRequest
+	(*ListSuiteRunsResponse)(nil),                     // 301: toolbus.v1.ListSuiteRunsResponse
+	(*ListSuiteSummariesRequest)(nil),                 // 302: toolbus.v1.ListSuiteSummariesRequest
+	(*ListSuiteSummariesResponse)(nil),                // 303: toolbus.v1.ListSuiteSummariesResponse
+	(*ListSuiteVersionsRequest)(nil),                  // 304: toolbus.v1.ListSuiteVersionsRequest
+	(*ListSuiteVersionsResponse)(nil),                 // 305: toolbus.v1.ListSuiteVersionsResponse
+	(*ListSuitesRequest)(nil),                         // 306: toolbus.v1.ListSuitesRequest
+	(*ListSuitesResponse)(nil),                        // 307: toolbus.v1.ListSuitesResponse
+	(*ListTenantsRequest)(nil),                        // 308: toolbus.v1.ListTenantsRequest
+	(*ListTenantsResponse)(nil),                       // 309: toolbus.v1.ListTenantsResponse
+	(*ListToolVersionsRequest)(nil),                   // 310: toolbus.v1.ListToolVersionsRequest
+	(*ListToolVersionsResponse)(nil),                  // 311: toolbus.v1.ListToolVersionsResponse
+	(*ListToolsRequest)(nil),                          // 312: toolbus.v1.ListToolsRequest
+	(*ListToolsResponse)(nil),                         // 313: toolbus.v1.ListToolsResponse
+	(*ListTurnsRequest)(nil),                          // 314: toolbus.v1.ListTurnsRequest
+	(*ListTurnsResponse)(nil),                         // 315: toolbus.v1.ListTurnsResponse
+	(*ListUsersRequest)(nil),                          // 316: toolbus.v1.ListUsersRequest
+	(*ListUsersResponse)(nil),                         // 317: toolbus.v1.ListUsersResponse
+	(*ListWorkflowRunItemsRequest)(nil),               // 318: toolbus.v1.ListWorkflowRunItemsRequest
+	(*ListWorkflowRunItemsResponse)(nil),              // 319: toolbus.v1.ListWorkflowRunItemsResponse
+	(*ListWorkflowRunsRequest)(nil),                   // 320: toolbus.v1.ListWorkflowRunsRequest
+	(*ListWorkflowRunsResponse)(nil),                  // 321: toolbus.v1.ListWorkflowRunsResponse
+	(*ListWorkflowVersionsRequest)(nil),               // 322: toolbus.v1.ListWorkflowVersionsRequest
+	(*ListWorkflowVersionsResponse)(nil),              // 323: toolbus.v1.ListWorkflowVersionsResponse
+	(*ListWorkflowsRequest)(nil),                      // 324: toolbus.v1.ListWorkflowsRequest
+	(*ListWorkflowsResponse)(nil),                     // 325: toolbus.v1.ListWorkflowsResponse
+	(*LoopItem)(nil),                                  // 326: toolbus.v1.LoopItem
+	(*Message)(nil),                                   // 327: toolbus.v1.Message
+	(*MessagePart)(nil),                               // 328: toolbus.v1.MessagePart
+	(*MessageToolCalls)(nil),                          // 329: toolbus.v1.MessageToolCalls
+	(*MeterEvent)(nil),                                // 330: toolbus.v1.MeterEvent
+	(*Model)(nil),                                     // 331: toolbus.v1.Model
+	(*NestedCall)(nil),                                // 332: toolbus.v1.NestedCall
+	(*NodeWait)(nil),                                  // 333: toolbus.v1.NodeWait
+	(*Notification)(nil),                              // 334: toolbus.v1.Notification
+	(*Once)(nil),                                      // 335: toolbus.v1.Once
+	(*OnceSettings)(nil),                              // 336: toolbus.v1.OnceSettings
+	(*Outputs)(nil),                                   // 337: toolbus.v1.Outputs
+	(*PhoneLine)(nil),                                 // 338: toolbus.v1.PhoneLine
+	(*PhoneParties)(nil),                              // 339: toolbus.v1.PhoneParties
+	(*Plan)(nil),                                      // 340: toolbus.v1.Plan
+	(*Plugin)(nil),                                    // 341: toolbus.v1.Plugin
+	(*PluginTools)(nil),                               // 342: toolbus.v1.PluginTools
+	(*Position)(nil),                                  // 343: toolbus.v1.Position
+	(*PreviewScheduleRequest)(nil),                    // 344: toolbus.v1.PreviewScheduleRequest
+	(*PreviewScheduleResponse)(nil),                   // 345: toolbus.v1.PreviewScheduleResponse
+	(*Price)(nil),                                     // 346: toolbus.v1.Price
+	(*Problem)(nil),                                   // 347: toolbus.v1.Problem
+	(*ProblemErrors)(nil),                             // 348: toolbus.v1.ProblemErrors
+	(*PublishAgentRequest)(nil),                       // 349: toolbus.v1.PublishAgentRequest
+	(*PublishAgentResponse)(nil),                      // 350: toolbus.v1.PublishAgentResponse
+	(*QueuedTurnSummary)(nil),                         // 351: toolbus.v1.QueuedTurnSummary
+	(*RefreshAgentToolsRequest)(nil),                  // 352: toolbus.v1.RefreshAgentToolsRequest
+	(*RefreshAgentToolsResponse)(nil),                 // 353: toolbus.v1.RefreshAgentToolsResponse
+	(*RefreshImportRequest)(nil),                      // 354: toolbus.v1.RefreshImportRequest
+	(*RefreshImportResponse)(nil),                     // 355: toolbus.v1.RefreshImportResponse
+	(*RefreshToolParametersRequest)(nil),              // 356: toolbus.v1.RefreshToolParametersRequest
+	(*RefreshToolParametersResponse)(nil),             // 357: toolbus.v1.RefreshToolParametersResponse
+	(*RefusedParameter)(nil),                          // 358: toolbus.v1.RefusedParameter
+	(*RejectCallRequest)(nil),                         // 359: toolbus.v1.RejectCallRequest
+	(*RejectCallResponse)(nil),                        // 360: toolbus.v1.RejectCallResponse
+	(*Repair)(nil),                                    // 361: toolbus.v1.Repair
+	(*ResendDeadLetterRequest)(nil),                   // 362: toolbus.v1.ResendDeadLetterRequest
+	(*ResendDeadLetterResponse)(nil),                  // 363: toolbus.v1.ResendDeadLetterResponse
+	(*ResendNotificationRequest)(nil),                 // 364: toolbus.v1.ResendNotificationRequest
+	(*ResendNotificationResponse)(nil),                // 365: toolbus.v1.ResendNotificationResponse
+	(*Resolution)(nil),                                // 366: toolbus.v1.Resolution
+	(*ResolveCallRequest)(nil),                        // 367: toolbus.v1.ResolveCallRequest
+	(*ResolveCallResponse)(nil),                       // 368: toolbus.v1.ResolveCallResponse
+	(*ResolveMeterEventRequest)(nil),                  // 369: toolbus.v1.ResolveMeterEventRequest
+	(*ResolveMeterEventResponse)(nil),                 // 370: toolbus.v1.ResolveMeterEventResponse
+	(*RestoreAgentVersionRequest)(nil),                // 371: toolbus.v1.RestoreAgentVersionRequest
+	(*RestoreAgentVersionResponse)(nil),               // 372: toolbus.v1.RestoreAgentVersionResponse
+	(*RestoreConnectorVersionRequest)(nil),            // 373: toolbus.v1.RestoreConnectorVersionRequest
+	(*RestoreConnectorVersionResponse)(nil),           // 374: toolbus.v1.RestoreConnectorVersionResponse
+	(*RestoreModelVersionRequest)(nil),                // 375: toolbus.v1.RestoreModelVersionRequest
+	(*RestoreModelVersionResponse)(nil),               // 376: toolbus.v1.RestoreModelVersionResponse
+	(*RestorePhoneLineVersionRequest)(nil),            // 377: toolbus.v1.RestorePhoneLineVersionRequest
+	(*RestorePhoneLineVersionResponse)(nil),           // 378: toolbus.v1.RestorePhoneLineVersionResponse
+	(*RestoreScheduleVersionRequest)(nil),             // 379: toolbus.v1.RestoreScheduleVersionRequest
+	(*RestoreScheduleVersionResponse)(nil),            // 380: toolbus.v1.RestoreScheduleVersionResponse
+	(*RestoreSuiteVersionRequest)(nil),                // 381: toolbus.v1.RestoreSuiteVersionRequest
+	(*RestoreSuiteVersionResponse)(nil),               // 382: toolbus.v1.RestoreSuiteVersionResponse
+	(*RestoreToolVersionRequest)(nil),                 // 383: toolbus.v1.RestoreToolVersionRequest
+	(*RestoreToolVersionResponse)(nil),                // 384: toolbus.v1.RestoreToolVersionResponse
+	(*RestoreWorkflowVersionRequest)(nil),             // 385: toolbus.v1.RestoreWorkflowVersionRequest
+	(*RestoreWorkflowVersionResponse)(nil),            // 386: toolbus.v1.RestoreWorkflowVersionResponse
+	(*Result)(nil),                                    // 387: toolbus.v1.Result
+	(*ResumeWorkflowRunRequest)(nil),                  // 388: toolbus.v1.ResumeWorkflowRunRequest
+	(*ResumeWorkflowRunResponse)(nil),                 // 389: toolbus.v1.ResumeWorkflowRunResponse
+	(*RetellFormat)(nil),                              // 390: toolbus.v1.RetellFormat
+	(*RetellImport)(nil),                              // 391: toolbus.v1.RetellImport
+	(*RetryCallRequest)(nil),                          // 392: toolbus.v1.RetryCallRequest
+	(*RetryCallResponse)(nil),                         // 393: toolbus.v1.RetryCallResponse
+	(*SaveAgentRequest)(nil),                          // 394: toolbus.v1.SaveAgentRequest
+	(*SaveAgentResponse)(nil),                         // 395: toolbus.v1.SaveAgentResponse
+	(*SaveConnectionRequest)(nil),                     // 396: toolbus.v1.SaveConnectionRequest
+	(*SaveConnectionResponse)(nil),                    // 397: toolbus.v1.SaveConnectionResponse
+	(*SaveConnectorRequest)(nil),                      // 398: toolbus.v1.SaveConnectorRequest
+	(*SaveConnectorResponse)(nil),                     // 399: toolbus.v1.SaveConnectorResponse
+	(*SaveModelRequest)(nil),                          // 400: toolbus.v1.SaveModelRequest
+	(*SaveModelResponse)(nil),                         // 401: toolbus.v1.SaveModelResponse
+	(*SavePhoneLineRequest)(nil),                      // 402: toolbus.v1.SavePhoneLineRequest
+	(*SavePhoneLineResponse)(nil),                     // 403: toolbus.v1.SavePhoneLineResponse
+	(*SaveScheduleRequest)(nil),                       // 404: toolbus.v1.SaveScheduleRequest
+	(*SaveScheduleResponse)(nil),                      // 405: toolbus.v1.SaveScheduleResponse
+	(*SaveSecretRequest)(nil),                         // 406: toolbus.v1.SaveSecretRequest
+	(*SaveSecretResponse)(nil),                        // 407: toolbus.v1.SaveSecretResponse
+	(*SaveSuiteRequest)(nil),                          // 408: toolbus.v1.SaveSuiteRequest
+	(*SaveSuiteResponse)(nil),                         // 409: toolbus.v1.SaveSuiteResponse
+	(*SaveToolRequest)(nil),                           // 410: toolbus.v1.SaveToolRequest
+	(*SaveToolRequestFunction)(nil),                   // 411: toolbus.v1.SaveToolRequestFunction
+	(*SaveToolRequestMock)(nil),                       // 412: toolbus.v1.SaveToolRequestMock
+	(*SaveToolRequestRetry)(nil),                      // 413: toolbus.v1.SaveToolRequestRetry
+	(*SaveToolResponse)(nil),                          // 414: toolbus.v1.SaveToolResponse
+	(*SaveToolSearchSettingsRequest)(nil),             // 415: toolbus.v1.SaveToolSearchSettingsRequest
+	(*SaveToolSearchSettingsResponse)(nil),            // 416: toolbus.v1.SaveToolSearchSettingsResponse
+	(*SaveUserDefaultsRequest)(nil),                   // 417: toolbus.v1.SaveUserDefaultsRequest
+	(*SaveUserDefaultsResponse)(nil),                  // 418: toolbus.v1.SaveUserDefaultsResponse
+	(*SaveUserRequest)(nil),                           // 419: toolbus.v1.SaveUserRequest
+	(*SaveUserResponse)(nil),                          // 420: toolbus.v1.SaveUserResponse
+	(*SaveWorkflowRequest)(nil),                       // 421: toolbus.v1.SaveWorkflowRequest
+	(*SaveWorkflowResponse)(nil),                      // 422: toolbus.v1.SaveWorkflowResponse
+	(*Schedule)(nil),                                  // 423: toolbus.v1.Schedule
+	(*SchedulePreview)(nil),                           // 424: toolbus.v1.SchedulePreview
+	(*ScheduleRun)(nil),                               // 425: toolbus.v1.ScheduleRun
+	(*SearchToolsRequest)(nil),                        // 426: toolbus.v1.SearchToolsRequest
+	(*SearchToolsResponse)(nil),                       // 427: toolbus.v1.SearchToolsResponse
+	(*Secret)(nil),                                    // 428: toolbus.v1.Secret
+	(*Simulation)(nil),                                // 429: toolbus.v1.Simulation
+	(*SkippedModel)(nil),                              // 430: toolbus.v1.SkippedModel
+	(*Speech)(nil),                                    // 431: toolbus.v1.Speech
+	(*SpeechDuring)(nil),                              // 432: toolbus.v1.SpeechDuring
+	(*Statement)(nil),                                 // 433: toolbus.v1.Statement
+	(*StatementTotals)(nil),                           // 434: toolbus.v1.StatementTotals
+	(*StoredFile)(nil),                                // 435: toolbus.v1.StoredFile
+	(*StreamTurnRequest)(nil),                         // 436: toolbus.v1.StreamTurnRequest
+	(*StreamTurnResponse)(nil),                        // 437: toolbus.v1.StreamTurnResponse
+	(*SubmitCallResultRequest)(nil),                   // 438: toolbus.v1.SubmitCallResultRequest
+	(*SubmitCallResultRequestError)(nil),              // 439: toolbus.v1.SubmitCallResultRequestError
+	(*SubmitCallResultResponse)(nil),                  // 440: toolbus.v1.SubmitCallResultResponse
+	(*Subscription)(nil),                              // 441: toolbus.v1.Subscription
+	(*Suite)(nil),                                     // 442: toolbus.v1.Suite
+	(*SuiteCase)(nil),                                 // 443: toolbus.v1.SuiteCase
+	(*SuiteInput)(nil),                                // 444: toolbus.v1.SuiteInput
+	(*SuiteRun)(nil),                                  // 445: toolbus.v1.SuiteRun
+	(*SuiteRunSummary)(nil),                           // 446: toolbus.v1.SuiteRunSummary
+	(*SuiteSummary)(nil),                              // 447: toolbus.v1.SuiteSummary
+	(*TakeWorkerCallsRequest)(nil),                    // 448: toolbus.v1.TakeWorkerCallsRequest
+	(*TakeWorkerCallsResponse)(nil),                   // 449: toolbus.v1.TakeWorkerCallsResponse
+	(*Target)(nil),                                    // 450: toolbus.v1.Target
+	(*Tenant)(nil),                                    // 451: toolbus.v1.Tenant
+	(*TenantLimits)(nil),                              // 452: toolbus.v1.TenantLimits
+	(*TestWorkflowNodeRequest)(nil),                   // 453: toolbus.v1.TestWorkflowNodeRequest
+	(*TestWorkflowNodeResponse)(nil),                  // 454: toolbus.v1.TestWorkflowNodeResponse
+	(*TextFile)(nil),                                  // 455: toolbus.v1.TextFile
+	(*Tool)(nil),                                      // 456: toolbus.v1.Tool
+	(*ToolAnnotations)(nil),                           // 457: toolbus.v1.ToolAnnotations
+	(*ToolChoice)(nil),                                // 458: toolbus.v1.ToolChoice
+	(*ToolChoiceObject)(nil),                          // 459: toolbus.v1.ToolChoiceObject
+	(*ToolChoiceObjectAllowedTools)(nil),              // 460: toolbus.v1.ToolChoiceObjectAllowedTools
+	(*ToolChoiceObjectAllowedToolsTools)(nil),         // 461: toolbus.v1.ToolChoiceObjectAllowedToolsTools
+	(*ToolChoiceObjectAllowedToolsToolsFunction)(nil), // 462: toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
+	(*ToolChoiceObjectFunction)(nil),                  // 463: toolbus.v1.ToolChoiceObjectFunction
+	(*ToolDraft)(nil),                                 // 464: toolbus.v1.ToolDraft
+	(*ToolEntry)(nil),                                 // 465: toolbus.v1.ToolEntry
+	(*ToolEntryObject)(nil),                           // 466: toolbus.v1.ToolEntryObject
+	(*ToolExample)(nil),                               // 467: toolbus.v1.ToolExample
+	(*ToolImport)(nil),                                // 468: toolbus.v1.ToolImport
+	(*ToolImportReport)(nil),                          // 469: toolbus.v1.ToolImportReport
+	(*ToolImportReportGone)(nil),                      // 470: toolbus.v1.ToolImportReportGone
+	(*ToolImportReportSkipped)(nil),                   // 471: toolbus.v1.ToolImportReportSkipped
+	(*ToolMatch)(nil),                                 // 472: toolbus.v1.ToolMatch
+	(*ToolMatches)(nil),                               // 473: toolbus.v1.ToolMatches
+	(*ToolMock)(nil),                                  // 474: toolbus.v1.ToolMock
+	(*ToolPreview)(nil),                               // 475: toolbus.v1.ToolPreview
+	(*ToolPreviewErrors)(nil),                         // 476: toolbus.v1.ToolPreviewErrors
+	(*ToolRetry)(nil),                                 // 477: toolbus.v1.ToolRetry
+	(*ToolSearchSettings)(nil),                        // 478: toolbus.v1.ToolSearchSettings
+	(*Transfer)(nil),                                  // 479: toolbus.v1.Transfer
+	(*TrialProgress)(nil),                             // 480: toolbus.v1.TrialProgress
+	(*Turn)(nil),                                      // 481: toolbus.v1.Turn
+	(*TurnEffect)(nil),                                // 482: toolbus.v1.TurnEffect
+	(*TurnToolCalls)(nil),                             // 483: toolbus.v1.TurnToolCalls
+	(*TurnUsage)(nil),                                 // 484: toolbus.v1.TurnUsage
+	(*UpdateSubscriptionRequest)(nil),                 // 485: toolbus.v1.UpdateSubscriptionRequest
+	(*UpdateSubscriptionResponse)(nil),                // 486: toolbus.v1.UpdateSubscriptionResponse
+	(*UpdateTenantRequest)(nil),                       // 487: toolbus.v1.UpdateTenantRequest
+	(*UpdateTenantResponse)(nil),                      // 488: toolbus.v1.UpdateTenantResponse
+	(*UploadFileRequest)(nil),                         // 489: toolbus.v1.UploadFileRequest
+	(*UploadFileResponse)(nil),                        // 490: toolbus.v1.UploadFileResponse
+	(*Usage)(nil),                                     // 491: toolbus.v1.Usage
+	(*UsageGroup)(nil),                                // 492: toolbus.v1.UsageGroup
+	(*UsageLine)(nil),                                 // 493: toolbus.v1.UsageLine
+	(*User)(nil),                                      // 494: toolbus.v1.User
+	(*UserDefaults)(nil),                              // 495: toolbus.v1.UserDefaults
+	(*Verdict)(nil),                                   // 496: toolbus.v1.Verdict
+	(*WorkerTarget)(nil),                              // 497: toolbus.v1.WorkerTarget
+	(*Workflow)(nil),                                  // 498: toolbus.v1.Workflow
+	(*WorkflowNode)(nil),                              // 499: toolbus.v1.WorkflowNode
+	(*WorkflowNodeWhen)(nil),                          // 500: toolbus.v1.WorkflowNodeWhen
+	(*WorkflowProgress)(nil),                          // 501: toolbus.v1.WorkflowProgress
+	(*WorkflowRun)(nil),                               // 502: toolbus.v1.WorkflowRun
 }
 var file_toolbus_v1_toolbus_proto_depIdxs = []int32{
-	443, // 0: toolbus.v1.Account.tenant:type_name -> toolbus.v1.Tenant
-	444, // 1: toolbus.v1.Account.limits:type_name -> toolbus.v1.TenantLimits
+	451, // 0: toolbus.v1.Account.tenant:type_name -> toolbus.v1.Tenant
+	452, // 1: toolbus.v1.Account.limits:type_name -> toolbus.v1.TenantLimits
 	1,   // 2: toolbus.v1.Account.custom_tools:type_name -> toolbus.v1.AccountCustomTools
-	435, // 3: toolbus.v1.AddSuiteCaseResponse.suite:type_name -> toolbus.v1.Suite
-	457, // 4: toolbus.v1.Agent.tools:type_name -> toolbus.v1.ToolEntry
+	442, // 3: toolbus.v1.AddSuiteCaseResponse.suite:type_name -> toolbus.v1.Suite
+	465, // 4: toolbus.v1.Agent.tools:type_name -> toolbus.v1.ToolEntry
 	5,   // 5: toolbus.v1.Agent.states:type_name -> toolbus.v1.AgentState
-	457, // 6: toolbus.v1.Agent.on_start:type_name -> toolbus.v1.ToolEntry
+	465, // 6: toolbus.v1.Agent.on_start:type_name -> toolbus.v1.ToolEntry
 	15,  // 7: toolbus.v1.Agent.created_by:type_name -> toolbus.v1.Author
-	457, // 8: toolbus.v1.AgentState.tools:type_name -> toolbus.v1.ToolEntry
+	465, // 8: toolbus.v1.AgentState.tools:type_name -> toolbus.v1.ToolEntry
 	119, // 9: toolbus.v1.AgentState.edges:type_name -> toolbus.v1.Edge
-	230, // 10: toolbus.v1.AppendMessageRequest.parts:type_name -> toolbus.v1.InputPart
-	321, // 11: toolbus.v1.AppendMessageResponse.message:type_name -> toolbus.v1.Message
-	10,  // 12: toolbus.v1.Approval.object:type_name -> toolbus.v1.ApprovalObject
-	18,  // 13: toolbus.v1.ApproveCallResponse.call:type_name -> toolbus.v1.Call
-	125, // 14: toolbus.v1.Attempt.error:type_name -> toolbus.v1.Failure
-	17,  // 15: toolbus.v1.Bundle.tool_search:type_name -> toolbus.v1.BundledToolSearch
-	125, // 16: toolbus.v1.Call.error:type_name -> toolbus.v1.Failure
-	13,  // 17: toolbus.v1.Call.attempts:type_name -> toolbus.v1.Attempt
-	326, // 18: toolbus.v1.Call.pending_approvals:type_name -> toolbus.v1.NestedCall
-	359, // 19: toolbus.v1.Call.resolution:type_name -> toolbus.v1.Resolution
-	354, // 20: toolbus.v1.Call.repairs:type_name -> toolbus.v1.Repair
-	76,  // 21: toolbus.v1.Call.decision:type_name -> toolbus.v1.Decision
-	326, // 22: toolbus.v1.Call.pending_connections:type_name -> toolbus.v1.NestedCall
-	18,  // 23: toolbus.v1.CancelCallResponse.call:type_name -> toolbus.v1.Call
-	438, // 24: toolbus.v1.CancelSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
-	473, // 25: toolbus.v1.CancelTurnResponse.turn:type_name -> toolbus.v1.Turn
-	494, // 26: toolbus.v1.CancelWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	230, // 27: toolbus.v1.CaseMessage.parts:type_name -> toolbus.v1.InputPart
-	29,  // 28: toolbus.v1.CaseOutcome.differences:type_name -> toolbus.v1.CaseDifference
-	488, // 29: toolbus.v1.CaseOutcome.verdicts:type_name -> toolbus.v1.Verdict
-	35,  // 30: toolbus.v1.CaseOutcome.trials:type_name -> toolbus.v1.CaseTrial
-	34,  // 31: toolbus.v1.CaseResult.error:type_name -> toolbus.v1.CaseResultError
-	30,  // 32: toolbus.v1.CaseResultError.object:type_name -> toolbus.v1.CaseError
-	230, // 33: toolbus.v1.CaseTurn.parts:type_name -> toolbus.v1.InputPart
-	31,  // 34: toolbus.v1.CaseTurn.messages:type_name -> toolbus.v1.CaseMessage
-	450, // 35: toolbus.v1.CaseTurn.tool_choice:type_name -> toolbus.v1.ToolChoice
-	122, // 36: toolbus.v1.CaseTurn.expect:type_name -> toolbus.v1.Expectation
-	39,  // 37: toolbus.v1.ConfirmConnectionResponse.connection:type_name -> toolbus.v1.Connection
-	15,  // 38: toolbus.v1.Connector.created_by:type_name -> toolbus.v1.Author
-	333, // 39: toolbus.v1.Conversation.phone:type_name -> toolbus.v1.PhoneParties
-	471, // 40: toolbus.v1.Conversation.transfer:type_name -> toolbus.v1.Transfer
-	43,  // 41: toolbus.v1.ConversationTool.object:type_name -> toolbus.v1.ConversationToolObject
-	331, // 42: toolbus.v1.ConversationToolObject.outputs:type_name -> toolbus.v1.Outputs
-	380, // 43: toolbus.v1.ConversationToolObject.result:type_name -> toolbus.v1.Result
-	424, // 44: toolbus.v1.ConversationToolObject.speech:type_name -> toolbus.v1.Speech
-	9,   // 45: toolbus.v1.ConversationToolObject.approval:type_name -> toolbus.v1.Approval
-	489, // 46: toolbus.v1.ConversationToolObject.target:type_name -> toolbus.v1.WorkerTarget
-	44,  // 47: toolbus.v1.ConversationToolObject.mock:type_name -> toolbus.v1.ConversationToolObjectMock
-	45,  // 48: toolbus.v1.ConversationToolObject.retry:type_name -> toolbus.v1.ConversationToolObjectRetry
-	329, // 49: toolbus.v1.ConversationToolObject.once:type_name -> toolbus.v1.Once
-	459, // 50: toolbus.v1.ConversationToolObject.examples:type_name -> toolbus.v1.ToolExample
-	449, // 51: toolbus.v1.ConversationToolObject.annotations:type_name -> toolbus.v1.ToolAnnotations
-	18,  // 52: toolbus.v1.CreateCallResponse.call:type_name -> toolbus.v1.Call
-	42,  // 53: toolbus.v1.CreateConversationRequest.tools:type_name -> toolbus.v1.ConversationTool
-	333, // 54: toolbus.v1.CreateConversationRequest.phone:type_name -> toolbus.v1.PhoneParties
-	41,  // 55: toolbus.v1.CreateConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	428, // 56: toolbus.v1.CreateFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
-	437, // 57: toolbus.v1.CreateSuiteRunRequest.definition:type_name -> toolbus.v1.SuiteInput
-	438, // 58: toolbus.v1.CreateSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
-	444, // 59: toolbus.v1.CreateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
-	444, // 60: toolbus.v1.CreateTenantResponse.limits:type_name -> toolbus.v1.TenantLimits
-	456, // 61: toolbus.v1.CreateToolDraftResponse.tool_draft:type_name -> toolbus.v1.ToolDraft
-	331, // 62: toolbus.v1.CreateToolPreviewRequest.outputs:type_name -> toolbus.v1.Outputs
-	380, // 63: toolbus.v1.CreateToolPreviewRequest.result:type_name -> toolbus.v1.Result
-	69,  // 64: toolbus.v1.CreateToolPreviewRequest.sample:type_name -> toolbus.v1.CreateToolPreviewRequestSample
-	459, // 65: toolbus.v1.CreateToolPreviewRequest.examples:type_name -> toolbus.v1.ToolExample
-	467, // 66: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
-	450, // 67: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	230, // 68: toolbus.v1.CreateTurnRequest.parts:type_name -> toolbus.v1.InputPart
-	473, // 69: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
-	494, // 70: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	114, // 71: toolbus.v1.DefinitionChange.differences:type_name -> toolbus.v1.Difference
-	127, // 72: toolbus.v1.DownloadFileResponse.file_content:type_name -> toolbus.v1.FileContent
-	118, // 73: toolbus.v1.DraftedTool.mock:type_name -> toolbus.v1.DraftedToolMock
-	473, // 74: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
-	18,  // 75: toolbus.v1.Event.call:type_name -> toolbus.v1.Call
-	240, // 76: toolbus.v1.Expectation.judge:type_name -> toolbus.v1.Judge
-	16,  // 77: toolbus.v1.ExportBundleResponse.bundle:type_name -> toolbus.v1.Bundle
-	428, // 78: toolbus.v1.FileContent.file:type_name -> toolbus.v1.StoredFile
-	121, // 79: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
-	41,  // 80: toolbus.v1.ForkConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	0,   // 81: toolbus.v1.GetAccountResponse.account:type_name -> toolbus.v1.Account
-	4,   // 82: toolbus.v1.GetAgentResponse.agent:type_name -> toolbus.v1.Agent
-	4,   // 83: toolbus.v1.GetAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
-	447, // 84: toolbus.v1.GetAuditCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	18,  // 85: toolbus.v1.GetCallResponse.call:type_name -> toolbus.v1.Call
-	40,  // 86: toolbus.v1.GetConnectorResponse.connector:type_name -> toolbus.v1.Connector
-	40,  // 87: toolbus.v1.GetConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
-	41,  // 88: toolbus.v1.GetConversationResponse.conversation:type_name -> toolbus.v1.Conversation
-	127, // 89: toolbus.v1.GetFileContentResponse.file_content:type_name -> toolbus.v1.FileContent
-	428, // 90: toolbus.v1.GetFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
-	128, // 91: toolbus.v1.GetFileUsageResponse.file_usage:type_name -> toolbus.v1.FileUsage
-	460, // 92: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
-	234, // 93: toolbus.v1.GetInsightsResponse.insights:type_name -> toolbus.v1.Insights
-	325, // 94: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
-	325, // 95: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
-	328, // 96: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
-	332, // 97: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	332, // 98: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	334, // 99: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
-	416, // 100: toolbus.v1.GetScheduleResponse.schedule:type_name -> toolbus.v1.Schedule
-	416, // 101: toolbus.v1.GetScheduleVersionResponse.schedule:type_name -> toolbus.v1.Schedule
-	447, // 102: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	426, // 103: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
-	434, // 104: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	435, // 105: toolbus.v1.GetSuiteResponse.suite:type_name -> toolbus.v1.Suite
-	438, // 106: toolbus.v1.GetSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
-	435, // 107: toolbus.v1.GetSuiteVersionResponse.suite:type_name -> toolbus.v1.Suite
-	443, // 108: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	447, // 109: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
-	426, // 110: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
-	484, // 111: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	448, // 112: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
-	470, // 113: toolbus.v1.GetToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
-	448, // 114: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
-	473, // 115: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
-	484, // 116: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
-	483, // 117: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
-	487, // 118: toolbus.v1.GetUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
-	486, // 119: toolbus.v1.GetUserResponse.user:type_name -> toolbus.v1.User
-	490, // 120: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	494, // 121: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	490, // 122: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
-	16,  // 123: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
-	224, // 124: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
-	227, // 125: toolbus.v1.ImportMcpRequest.rules:type_name -> toolbus.v1.ImportRule
-	461, // 126: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	227, // 127: toolbus.v1.ImportOpenApiRequest.rules:type_name -> toolbus.v1.ImportRule
-	461, // 128: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	77,  // 129: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
-	384, // 130: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
-	331, // 131: toolbus.v1.ImportRule.outputs:type_name -> toolbus.v1.Outputs
-	380, // 132: toolbus.v1.ImportRule.result:type_name -> toolbus.v1.Result
-	424, // 133: toolbus.v1.ImportRule.speech:type_name -> toolbus.v1.Speech
-	9,   // 134: toolbus.v1.ImportRule.approval:type_name -> toolbus.v1.Approval
-	329, // 135: toolbus.v1.ImportRule.once:type_name -> toolbus.v1.Once
-	228, // 136: toolbus.v1.ImportRule.retry:type_name -> toolbus.v1.ImportRuleRetry
-	241, // 137: toolbus.v1.InsightFigures.latency_ms:type_name -> toolbus.v1.Latency
-	231, // 138: toolbus.v1.InsightGroup.calls:type_name -> toolbus.v1.InsightFigures
-	231, // 139: toolbus.v1.InsightGroup.turns:type_name -> toolbus.v1.InsightFigures
-	231, // 140: toolbus.v1.InsightGroup.model_calls:type_name -> toolbus.v1.InsightFigures
-	351, // 141: toolbus.v1.InsightGroup.refused_parameters:type_name -> toolbus.v1.RefusedParameter
-	231, // 142: toolbus.v1.InsightPeriod.calls:type_name -> toolbus.v1.InsightFigures
-	231, // 143: toolbus.v1.InsightPeriod.turns:type_name -> toolbus.v1.InsightFigures
-	231, // 144: toolbus.v1.InsightPeriod.model_calls:type_name -> toolbus.v1.InsightFigures
-	232, // 145: toolbus.v1.Insights.totals:type_name -> toolbus.v1.InsightGroup
-	233, // 146: toolbus.v1.Insights.series:type_name -> toolbus.v1.InsightPeriod
-	232, // 147: toolbus.v1.Insights.data:type_name -> toolbus.v1.InsightGroup
-	237, // 148: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
-	77,  // 149: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
-	4,   // 150: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
-	4,   // 151: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
-	473, // 152: toolbus.v1.ListAllTurnsResponse.data:type_name -> toolbus.v1.Turn
-	14,  // 153: toolbus.v1.ListAuditResponse.data:type_name -> toolbus.v1.AuditEntry
-	18,  // 154: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
-	335, // 155: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
-	39,  // 156: toolbus.v1.ListConnectionsResponse.data:type_name -> toolbus.v1.Connection
-	40,  // 157: toolbus.v1.ListConnectorVersionsResponse.data:type_name -> toolbus.v1.Connector
-	40,  // 158: toolbus.v1.ListConnectorsResponse.data:type_name -> toolbus.v1.Connector
-	41,  // 159: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
-	75,  // 160: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
-	428, // 161: toolbus.v1.ListFilesResponse.data:type_name -> toolbus.v1.StoredFile
-	460, // 162: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
-	6,   // 163: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
-	321, // 164: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
-	324, // 165: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
-	325, // 166: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
-	325, // 167: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
-	328, // 168: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
-	332, // 169: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
-	332, // 170: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
-	334, // 171: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
-	418, // 172: toolbus.v1.ListScheduleRunsResponse.data:type_name -> toolbus.v1.ScheduleRun
-	416, // 173: toolbus.v1.ListScheduleVersionsResponse.data:type_name -> toolbus.v1.Schedule
-	416, // 174: toolbus.v1.ListSchedulesResponse.data:type_name -> toolbus.v1.Schedule
-	421, // 175: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
-	434, // 176: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
-	439, // 177: toolbus.v1.ListSuiteRunsResponse.data:type_name -> toolbus.v1.SuiteRunSummary
-	435, // 178: toolbus.v1.ListSuiteVersionsResponse.data:type_name -> toolbus.v1.Suite
-	435, // 179: toolbus.v1.ListSuitesResponse.data:type_name -> toolbus.v1.Suite
-	443, // 180: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
-	448, // 181: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
-	448, // 182: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
-	473, // 183: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
-	486, // 184: toolbus.v1.ListUsersResponse.data:type_name -> toolbus.v1.User
-	320, // 185: toolbus.v1.ListWorkflowRunItemsResponse.data:type_name -> toolbus.v1.LoopItem
-	494, // 186: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
-	490, // 187: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
-	490, // 188: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
-	125, // 189: toolbus.v1.LoopItem.error:type_name -> toolbus.v1.Failure
-	323, // 190: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
-	322, // 191: toolbus.v1.Message.parts:type_name -> toolbus.v1.MessagePart
-	340, // 192: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
-	15,  // 193: toolbus.v1.Model.created_by:type_name -> toolbus.v1.Author
-	125, // 194: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
-	13,  // 195: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
-	359, // 196: toolbus.v1.NestedCall.resolution:type_name -> toolbus.v1.Resolution
-	354, // 197: toolbus.v1.NestedCall.repairs:type_name -> toolbus.v1.Repair
-	76,  // 198: toolbus.v1.NestedCall.decision:type_name -> toolbus.v1.Decision
-	13,  // 199: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
-	330, // 200: toolbus.v1.Once.object:type_name -> toolbus.v1.OnceSettings
-	15,  // 201: toolbus.v1.PhoneLine.created_by:type_name -> toolbus.v1.Author
-	444, // 202: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
-	19,  // 203: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
-	336, // 204: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
-	417, // 205: toolbus.v1.PreviewScheduleResponse.schedule_preview:type_name -> toolbus.v1.SchedulePreview
-	342, // 206: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
-	4,   // 207: toolbus.v1.PublishAgentResponse.agent:type_name -> toolbus.v1.Agent
-	4,   // 208: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
-	461, // 209: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
-	448, // 210: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
-	18,  // 211: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
-	18,  // 212: toolbus.v1.ResolveCallResponse.call:type_name -> toolbus.v1.Call
-	324, // 213: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
-	4,   // 214: toolbus.v1.RestoreAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
-	40,  // 215: toolbus.v1.RestoreConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
-	325, // 216: toolbus.v1.RestoreModelVersionResponse.model:type_name -> toolbus.v1.Model
-	332, // 217: toolbus.v1.RestorePhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	416, // 218: toolbus.v1.RestoreScheduleVersionResponse.schedule:type_name -> toolbus.v1.Schedule
-	435, // 219: toolbus.v1.RestoreSuiteVersionResponse.suite:type_name -> toolbus.v1.Suite
-	448, // 220: toolbus.v1.RestoreToolVersionResponse.tool:type_name -> toolbus.v1.Tool
-	490, // 221: toolbus.v1.RestoreWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
-	494, // 222: toolbus.v1.ResumeWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	77,  // 223: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
-	221, // 224: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
-	18,  // 225: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
-	457, // 226: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
-	5,   // 227: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
-	457, // 228: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
-	4,   // 229: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
-	39,  // 230: toolbus.v1.SaveConnectionResponse.connection:type_name -> toolbus.v1.Connection
-	40,  // 231: toolbus.v1.SaveConnectorResponse.connector:type_name -> toolbus.v1.Connector
-	340, // 232: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
-	325, // 233: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
-	332, // 234: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
-	416, // 235: toolbus.v1.SaveScheduleResponse.schedule:type_name -> toolbus.v1.Schedule
-	421, // 236: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
-	436, // 237: toolbus.v1.SaveSuiteRequest.cases:type_name -> toolbus.v1.SuiteCase
-	435, // 238: toolbus.v1.SaveSuiteResponse.suite:type_name -> toolbus.v1.Suite
-	331, // 239: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
-	380, // 240: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
-	424, // 241: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
-	9,   // 242: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
-	442, // 243: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
-	405, // 244: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
-	406, // 245: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
-	404, // 246: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
-	329, // 247: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
-	459, // 248: toolbus.v1.SaveToolRequest.examples:type_name -> toolbus.v1.ToolExample
-	449, // 249: toolbus.v1.SaveToolRequest.annotations:type_name -> toolbus.v1.ToolAnnotations
-	448, // 250: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
-	470, // 251: toolbus.v1.SaveToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
-	444, // 252: toolbus.v1.SaveUserDefaultsRequest.limits:type_name -> toolbus.v1.TenantLimits
-	487, // 253: toolbus.v1.SaveUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
-	444, // 254: toolbus.v1.SaveUserRequest.limits:type_name -> toolbus.v1.TenantLimits
-	486, // 255: toolbus.v1.SaveUserResponse.user:type_name -> toolbus.v1.User
-	491, // 256: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
-	337, // 257: toolbus.v1.SaveWorkflowRequest.input_position:type_name -> toolbus.v1.Position
-	337, // 258: toolbus.v1.SaveWorkflowRequest.output_position:type_name -> toolbus.v1.Position
-	490, // 259: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
-	15,  // 260: toolbus.v1.Schedule.created_by:type_name -> toolbus.v1.Author
-	418, // 261: toolbus.v1.Schedule.last_run:type_name -> toolbus.v1.ScheduleRun
-	125, // 262: toolbus.v1.ScheduleRun.error:type_name -> toolbus.v1.Failure
-	465, // 263: toolbus.v1.SearchToolsResponse.tool_matches:type_name -> toolbus.v1.ToolMatches
-	125, // 264: toolbus.v1.SkippedModel.error:type_name -> toolbus.v1.Failure
-	425, // 265: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
-	126, // 266: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
-	485, // 267: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
-	427, // 268: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
-	450, // 269: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
-	230, // 270: toolbus.v1.StreamTurnRequest.parts:type_name -> toolbus.v1.InputPart
-	121, // 271: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
-	432, // 272: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
-	15,  // 273: toolbus.v1.Suite.created_by:type_name -> toolbus.v1.Author
-	436, // 274: toolbus.v1.Suite.cases:type_name -> toolbus.v1.SuiteCase
-	333, // 275: toolbus.v1.SuiteCase.phone:type_name -> toolbus.v1.PhoneParties
-	36,  // 276: toolbus.v1.SuiteCase.turns:type_name -> toolbus.v1.CaseTurn
-	422, // 277: toolbus.v1.SuiteCase.simulate:type_name -> toolbus.v1.Simulation
-	122, // 278: toolbus.v1.SuiteCase.expect:type_name -> toolbus.v1.Expectation
-	33,  // 279: toolbus.v1.SuiteCase.results:type_name -> toolbus.v1.CaseResult
-	436, // 280: toolbus.v1.SuiteInput.cases:type_name -> toolbus.v1.SuiteCase
-	472, // 281: toolbus.v1.SuiteRun.progress:type_name -> toolbus.v1.TrialProgress
-	476, // 282: toolbus.v1.SuiteRun.usage:type_name -> toolbus.v1.TurnUsage
-	32,  // 283: toolbus.v1.SuiteRun.cases:type_name -> toolbus.v1.CaseOutcome
-	472, // 284: toolbus.v1.SuiteRunSummary.progress:type_name -> toolbus.v1.TrialProgress
-	476, // 285: toolbus.v1.SuiteRunSummary.usage:type_name -> toolbus.v1.TurnUsage
-	121, // 286: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
-	383, // 287: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
-	20,  // 288: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
-	444, // 289: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
-	494, // 290: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
-	331, // 291: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
-	380, // 292: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
-	424, // 293: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
-	9,   // 294: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
-	442, // 295: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
-	466, // 296: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
-	469, // 297: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
-	329, // 298: toolbus.v1.Tool.once:type_name -> toolbus.v1.Once
-	459, // 299: toolbus.v1.Tool.examples:type_name -> toolbus.v1.ToolExample
-	15,  // 300: toolbus.v1.Tool.created_by:type_name -> toolbus.v1.Author
-	449, // 301: toolbus.v1.Tool.annotations:type_name -> toolbus.v1.ToolAnnotations
-	451, // 302: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
-	455, // 303: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
-	452, // 304: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
-	453, // 305: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
-	454, // 306: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
-	117, // 307: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
-	125, // 308: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
-	476, // 309: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
-	458, // 310: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
-	331, // 311: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
-	380, // 312: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
-	424, // 313: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
-	9,   // 314: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
-	329, // 315: toolbus.v1.ToolEntryObject.once:type_name -> toolbus.v1.Once
-	229, // 316: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
-	463, // 317: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
-	462, // 318: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
-	125, // 319: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
-	464, // 320: toolbus.v1.ToolMatches.data:type_name -> toolbus.v1.ToolMatch
-	468, // 321: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
-	459, // 322: toolbus.v1.ToolPreview.visible_examples:type_name -> toolbus.v1.ToolExample
-	120, // 323: toolbus.v1.ToolSearchSettings.embeddings:type_name -> toolbus.v1.EmbeddingProgress
-	18,  // 324: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
-	475, // 325: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
-	476, // 326: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
-	493, // 327: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
-	471, // 328: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
-	125, // 329: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
-	474, // 330: toolbus.v1.Turn.effects:type_name -> toolbus.v1.TurnEffect
-	423, // 331: toolbus.v1.Turn.skipped_models:type_name -> toolbus.v1.SkippedModel
-	434, // 332: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
-	444, // 333: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
-	443, // 334: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
-	428, // 335: toolbus.v1.UploadFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
-	444, // 336: toolbus.v1.User.limits:type_name -> toolbus.v1.TenantLimits
-	444, // 337: toolbus.v1.UserDefaults.limits:type_name -> toolbus.v1.TenantLimits
-	491, // 338: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
-	15,  // 339: toolbus.v1.Workflow.created_by:type_name -> toolbus.v1.Author
-	337, // 340: toolbus.v1.Workflow.input_position:type_name -> toolbus.v1.Position
-	337, // 341: toolbus.v1.Workflow.output_position:type_name -> toolbus.v1.Position
-	492, // 342: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
-	327, // 343: toolbus.v1.WorkflowNode.wait:type_name -> toolbus.v1.NodeWait
-	337, // 344: toolbus.v1.WorkflowNode.position:type_name -> toolbus.v1.Position
-	18,  // 345: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
-	125, // 346: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
-	133, // 347: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
-	78,  // 348: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
-	135, // 349: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
-	137, // 350: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
-	244, // 351: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
-	242, // 352: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
-	343, // 353: toolbus.v1.ToolbusService.PublishAgent:input_type -> toolbus.v1.PublishAgentRequest
-	345, // 354: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
-	364, // 355: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
-	387, // 356: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
-	139, // 357: toolbus.v1.ToolbusService.GetAuditCsv:input_type -> toolbus.v1.GetAuditCsvRequest
-	248, // 358: toolbus.v1.ToolbusService.ListAudit:input_type -> toolbus.v1.ListAuditRequest
-	123, // 359: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
-	217, // 360: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
-	11,  // 361: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
-	21,  // 362: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
-	46,  // 363: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
-	141, // 364: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
-	250, // 365: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
-	352, // 366: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
-	360, // 367: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
-	431, // 368: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
-	385, // 369: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
-	235, // 370: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
-	252, // 371: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
-	37,  // 372: toolbus.v1.ToolbusService.ConfirmConnection:input_type -> toolbus.v1.ConfirmConnectionRequest
-	48,  // 373: toolbus.v1.ToolbusService.CreateConnectionLink:input_type -> toolbus.v1.CreateConnectionLinkRequest
-	80,  // 374: toolbus.v1.ToolbusService.DeleteConnection:input_type -> toolbus.v1.DeleteConnectionRequest
-	254, // 375: toolbus.v1.ToolbusService.ListConnections:input_type -> toolbus.v1.ListConnectionsRequest
-	389, // 376: toolbus.v1.ToolbusService.SaveConnection:input_type -> toolbus.v1.SaveConnectionRequest
-	82,  // 377: toolbus.v1.ToolbusService.DeleteConnector:input_type -> toolbus.v1.DeleteConnectorRequest
-	143, // 378: toolbus.v1.ToolbusService.GetConnector:input_type -> toolbus.v1.GetConnectorRequest
-	145, // 379: toolbus.v1.ToolbusService.GetConnectorVersion:input_type -> toolbus.v1.GetConnectorVersionRequest
-	258, // 380: toolbus.v1.ToolbusService.ListConnectors:input_type -> toolbus.v1.ListConnectorsRequest
-	256, // 381: toolbus.v1.ToolbusService.ListConnectorVersions:input_type -> toolbus.v1.ListConnectorVersionsRequest
-	366, // 382: toolbus.v1.ToolbusService.RestoreConnectorVersion:input_type -> toolbus.v1.RestoreConnectorVersionRequest
-	391, // 383: toolbus.v1.ToolbusService.SaveConnector:input_type -> toolbus.v1.SaveConnectorRequest
-	50,  // 384: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
-	52,  // 385: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
-	84,  // 386: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
-	129, // 387: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
-	131, // 388: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
-	147, // 389: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
-	238, // 390: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
-	260, // 391: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
-	86,  // 392: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
-	262, // 393: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
-	355, // 394: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
-	54,  // 395: toolbus.v1.ToolbusService.CreateFile:input_type -> toolbus.v1.CreateFileRequest
-	481, // 396: toolbus.v1.ToolbusService.UploadFile:input_type -> toolbus.v1.UploadFileRequest
-	88,  // 397: toolbus.v1.ToolbusService.DeleteFile:input_type -> toolbus.v1.DeleteFileRequest
-	151, // 398: toolbus.v1.ToolbusService.GetFile:input_type -> toolbus.v1.GetFileRequest
-	149, // 399: toolbus.v1.ToolbusService.GetFileContent:input_type -> toolbus.v1.GetFileContentRequest
-	115, // 400: toolbus.v1.ToolbusService.DownloadFile:input_type -> toolbus.v1.DownloadFileRequest
-	153, // 401: toolbus.v1.ToolbusService.GetFileUsage:input_type -> toolbus.v1.GetFileUsageRequest
-	264, // 402: toolbus.v1.ToolbusService.ListFiles:input_type -> toolbus.v1.ListFilesRequest
-	90,  // 403: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
-	155, // 404: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
-	266, // 405: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
-	219, // 406: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
-	222, // 407: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
-	347, // 408: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
-	225, // 409: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
-	157, // 410: toolbus.v1.ToolbusService.GetInsights:input_type -> toolbus.v1.GetInsightsRequest
-	56,  // 411: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
-	92,  // 412: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
-	268, // 413: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
-	7,   // 414: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
-	270, // 415: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
-	272, // 416: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
-	362, // 417: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
-	94,  // 418: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
-	159, // 419: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
-	161, // 420: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
-	276, // 421: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
-	274, // 422: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
-	368, // 423: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
-	393, // 424: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
-	163, // 425: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
-	278, // 426: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
-	357, // 427: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
-	96,  // 428: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
-	165, // 429: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
-	167, // 430: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
-	282, // 431: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
-	280, // 432: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
-	370, // 433: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
-	395, // 434: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
-	169, // 435: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
-	284, // 436: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
-	98,  // 437: toolbus.v1.ToolbusService.DeleteSchedule:input_type -> toolbus.v1.DeleteScheduleRequest
-	171, // 438: toolbus.v1.ToolbusService.GetSchedule:input_type -> toolbus.v1.GetScheduleRequest
-	173, // 439: toolbus.v1.ToolbusService.GetScheduleVersion:input_type -> toolbus.v1.GetScheduleVersionRequest
-	290, // 440: toolbus.v1.ToolbusService.ListSchedules:input_type -> toolbus.v1.ListSchedulesRequest
-	286, // 441: toolbus.v1.ToolbusService.ListScheduleRuns:input_type -> toolbus.v1.ListScheduleRunsRequest
-	288, // 442: toolbus.v1.ToolbusService.ListScheduleVersions:input_type -> toolbus.v1.ListScheduleVersionsRequest
-	338, // 443: toolbus.v1.ToolbusService.PreviewSchedule:input_type -> toolbus.v1.PreviewScheduleRequest
-	372, // 444: toolbus.v1.ToolbusService.RestoreScheduleVersion:input_type -> toolbus.v1.RestoreScheduleVersionRequest
-	397, // 445: toolbus.v1.ToolbusService.SaveSchedule:input_type -> toolbus.v1.SaveScheduleRequest
-	100, // 446: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
-	292, // 447: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
-	399, // 448: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
-	177, // 449: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
-	175, // 450: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
-	58,  // 451: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
-	102, // 452: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
-	179, // 453: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
-	294, // 454: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
-	477, // 455: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
-	23,  // 456: toolbus.v1.ToolbusService.CancelSuiteRun:input_type -> toolbus.v1.CancelSuiteRunRequest
-	60,  // 457: toolbus.v1.ToolbusService.CreateSuiteRun:input_type -> toolbus.v1.CreateSuiteRunRequest
-	183, // 458: toolbus.v1.ToolbusService.GetSuiteRun:input_type -> toolbus.v1.GetSuiteRunRequest
-	296, // 459: toolbus.v1.ToolbusService.ListSuiteRuns:input_type -> toolbus.v1.ListSuiteRunsRequest
-	2,   // 460: toolbus.v1.ToolbusService.AddSuiteCase:input_type -> toolbus.v1.AddSuiteCaseRequest
-	104, // 461: toolbus.v1.ToolbusService.DeleteSuite:input_type -> toolbus.v1.DeleteSuiteRequest
-	181, // 462: toolbus.v1.ToolbusService.GetSuite:input_type -> toolbus.v1.GetSuiteRequest
-	185, // 463: toolbus.v1.ToolbusService.GetSuiteVersion:input_type -> toolbus.v1.GetSuiteVersionRequest
-	300, // 464: toolbus.v1.ToolbusService.ListSuites:input_type -> toolbus.v1.ListSuitesRequest
-	298, // 465: toolbus.v1.ToolbusService.ListSuiteVersions:input_type -> toolbus.v1.ListSuiteVersionsRequest
-	374, // 466: toolbus.v1.ToolbusService.RestoreSuiteVersion:input_type -> toolbus.v1.RestoreSuiteVersionRequest
-	401, // 467: toolbus.v1.ToolbusService.SaveSuite:input_type -> toolbus.v1.SaveSuiteRequest
-	64,  // 468: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
-	62,  // 469: toolbus.v1.ToolbusService.CreateTenantKey:input_type -> toolbus.v1.CreateTenantKeyRequest
-	106, // 470: toolbus.v1.ToolbusService.DeleteTenant:input_type -> toolbus.v1.DeleteTenantRequest
-	187, // 471: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
-	191, // 472: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
-	189, // 473: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
-	193, // 474: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
-	302, // 475: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
-	479, // 476: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
-	66,  // 477: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
-	68,  // 478: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
-	197, // 479: toolbus.v1.ToolbusService.GetToolSearchSettings:input_type -> toolbus.v1.GetToolSearchSettingsRequest
-	419, // 480: toolbus.v1.ToolbusService.SearchTools:input_type -> toolbus.v1.SearchToolsRequest
-	408, // 481: toolbus.v1.ToolbusService.SaveToolSearchSettings:input_type -> toolbus.v1.SaveToolSearchSettingsRequest
-	108, // 482: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
-	195, // 483: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
-	199, // 484: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
-	306, // 485: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
-	304, // 486: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
-	349, // 487: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
-	376, // 488: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
-	403, // 489: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
-	25,  // 490: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
-	71,  // 491: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
-	429, // 492: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
-	201, // 493: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
-	308, // 494: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
-	246, // 495: toolbus.v1.ToolbusService.ListAllTurns:input_type -> toolbus.v1.ListAllTurnsRequest
-	205, // 496: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
-	203, // 497: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
-	207, // 498: toolbus.v1.ToolbusService.GetUserDefaults:input_type -> toolbus.v1.GetUserDefaultsRequest
-	410, // 499: toolbus.v1.ToolbusService.SaveUserDefaults:input_type -> toolbus.v1.SaveUserDefaultsRequest
-	110, // 500: toolbus.v1.ToolbusService.DeleteUser:input_type -> toolbus.v1.DeleteUserRequest
-	209, // 501: toolbus.v1.ToolbusService.GetUser:input_type -> toolbus.v1.GetUserRequest
-	310, // 502: toolbus.v1.ToolbusService.ListUsers:input_type -> toolbus.v1.ListUsersRequest
-	412, // 503: toolbus.v1.ToolbusService.SaveUser:input_type -> toolbus.v1.SaveUserRequest
-	440, // 504: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
-	27,  // 505: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
-	73,  // 506: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
-	213, // 507: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
-	314, // 508: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
-	312, // 509: toolbus.v1.ToolbusService.ListWorkflowRunItems:input_type -> toolbus.v1.ListWorkflowRunItemsRequest
-	381, // 510: toolbus.v1.ToolbusService.ResumeWorkflowRun:input_type -> toolbus.v1.ResumeWorkflowRunRequest
-	112, // 511: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
-	211, // 512: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
-	215, // 513: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
-	318, // 514: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
-	316, // 515: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
-	378, // 516: toolbus.v1.ToolbusService.RestoreWorkflowVersion:input_type -> toolbus.v1.RestoreWorkflowVersionRequest
-	414, // 517: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
-	445, // 518: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
-	134, // 519: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
-	79,  // 520: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
-	136, // 521: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
-	138, // 522: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
-	245, // 523: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
-	243, // 524: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
-	344, // 525: toolbus.v1.ToolbusService.PublishAgent:output_type -> toolbus.v1.PublishAgentResponse
-	346, // 526: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
-	365, // 527: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
-	388, // 528: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
-	140, // 529: toolbus.v1.ToolbusService.GetAuditCsv:output_type -> toolbus.v1.GetAuditCsvResponse
-	249, // 530: toolbus.v1.ToolbusService.ListAudit:output_type -> toolbus.v1.ListAuditResponse
-	124, // 531: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
-	218, // 532: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
-	12,  // 533: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
-	22,  // 534: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
-	47,  // 535: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
-	142, // 536: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
-	251, // 537: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
-	353, // 538: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
-	361, // 539: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
-	433, // 540: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
-	386, // 541: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
-	236, // 542: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
-	253, // 543: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
-	38,  // 544: toolbus.v1.ToolbusService.ConfirmConnection:output_type -> toolbus.v1.ConfirmConnectionResponse
-	49,  // 545: toolbus.v1.ToolbusService.CreateConnectionLink:output_type -> toolbus.v1.CreateConnectionLinkResponse
-	81,  // 546: toolbus.v1.ToolbusService.DeleteConnection:output_type -> toolbus.v1.DeleteConnectionResponse
-	255, // 547: toolbus.v1.ToolbusService.ListConnections:output_type -> toolbus.v1.ListConnectionsResponse
-	390, // 548: toolbus.v1.ToolbusService.SaveConnection:output_type -> toolbus.v1.SaveConnectionResponse
-	83,  // 549: toolbus.v1.ToolbusService.DeleteConnector:output_type -> toolbus.v1.DeleteConnectorResponse
-	144, // 550: toolbus.v1.ToolbusService.GetConnector:output_type -> toolbus.v1.GetConnectorResponse
-	146, // 551: toolbus.v1.ToolbusService.GetConnectorVersion:output_type -> toolbus.v1.GetConnectorVersionResponse
-	259, // 552: toolbus.v1.ToolbusService.ListConnectors:output_type -> toolbus.v1.ListConnectorsResponse
-	257, // 553: toolbus.v1.ToolbusService.ListConnectorVersions:output_type -> toolbus.v1.ListConnectorVersionsResponse
-	367, // 554: toolbus.v1.ToolbusService.RestoreConnectorVersion:output_type -> toolbus.v1.RestoreConnectorVersionResponse
-	392, // 555: toolbus.v1.ToolbusService.SaveConnector:output_type -> toolbus.v1.SaveConnectorResponse
-	51,  // 556: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
-	53,  // 557: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
-	85,  // 558: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
-	130, // 559: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
-	132, // 560: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
-	148, // 561: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
-	239, // 562: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
-	261, // 563: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
-	87,  // 564: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
-	263, // 565: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
-	356, // 566: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
-	55,  // 567: toolbus.v1.ToolbusService.CreateFile:output_type -> toolbus.v1.CreateFileResponse
-	482, // 568: toolbus.v1.ToolbusService.UploadFile:output_type -> toolbus.v1.UploadFileResponse
-	89,  // 569: toolbus.v1.ToolbusService.DeleteFile:output_type -> toolbus.v1.DeleteFileResponse
-	152, // 570: toolbus.v1.ToolbusService.GetFile:output_type -> toolbus.v1.GetFileResponse
-	150, // 571: toolbus.v1.ToolbusService.GetFileContent:output_type -> toolbus.v1.GetFileContentResponse
-	116, // 572: toolbus.v1.ToolbusService.DownloadFile:output_type -> toolbus.v1.DownloadFileResponse
-	154, // 573: toolbus.v1.ToolbusService.GetFileUsage:output_type -> toolbus.v1.GetFileUsageResponse
-	265, // 574: toolbus.v1.ToolbusService.ListFiles:output_type -> toolbus.v1.ListFilesResponse
-	91,  // 575: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
-	156, // 576: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
-	267, // 577: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
-	220, // 578: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
-	223, // 579: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
-	348, // 580: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
-	226, // 581: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
-	158, // 582: toolbus.v1.ToolbusService.GetInsights:output_type -> toolbus.v1.GetInsightsResponse
-	57,  // 583: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
-	93,  // 584: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
-	269, // 585: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
-	8,   // 586: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
-	271, // 587: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
-	273, // 588: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
-	363, // 589: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
-	95,  // 590: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
-	160, // 591: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
-	162, // 592: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
-	277, // 593: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
-	275, // 594: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
-	369, // 595: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
-	394, // 596: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
-	164, // 597: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
-	279, // 598: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
-	358, // 599: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
-	97,  // 600: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
-	166, // 601: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
-	168, // 602: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
-	283, // 603: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
-	281, // 604: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
-	371, // 605: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
-	396, // 606: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
-	170, // 607: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
-	285, // 608: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
-	99,  // 609: toolbus.v1.ToolbusService.DeleteSchedule:output_type -> toolbus.v1.DeleteScheduleResponse
-	172, // 610: toolbus.v1.ToolbusService.GetSchedule:output_type -> toolbus.v1.GetScheduleResponse
-	174, // 611: toolbus.v1.ToolbusService.GetScheduleVersion:output_type -> toolbus.v1.GetScheduleVersionResponse
-	291, // 612: toolbus.v1.ToolbusService.ListSchedules:output_type -> toolbus.v1.ListSchedulesResponse
-	287, // 613: toolbus.v1.ToolbusService.ListScheduleRuns:output_type -> toolbus.v1.ListScheduleRunsResponse
-	289, // 614: toolbus.v1.ToolbusService.ListScheduleVersions:output_type -> toolbus.v1.ListScheduleVersionsResponse
-	339, // 615: toolbus.v1.ToolbusService.PreviewSchedule:output_type -> toolbus.v1.PreviewScheduleResponse
-	373, // 616: toolbus.v1.ToolbusService.RestoreScheduleVersion:output_type -> toolbus.v1.RestoreScheduleVersionResponse
-	398, // 617: toolbus.v1.ToolbusService.SaveSchedule:output_type -> toolbus.v1.SaveScheduleResponse
-	101, // 618: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
-	293, // 619: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
-	400, // 620: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
-	178, // 621: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
-	176, // 622: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
-	59,  // 623: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
-	103, // 624: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
-	180, // 625: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
-	295, // 626: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
-	478, // 627: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
-	24,  // 628: toolbus.v1.ToolbusService.CancelSuiteRun:output_type -> toolbus.v1.CancelSuiteRunResponse
-	61,  // 629: toolbus.v1.ToolbusService.CreateSuiteRun:output_type -> toolbus.v1.CreateSuiteRunResponse
-	184, // 630: toolbus.v1.ToolbusService.GetSuiteRun:output_type -> toolbus.v1.GetSuiteRunResponse
-	297, // 631: toolbus.v1.ToolbusService.ListSuiteRuns:output_type -> toolbus.v1.ListSuiteRunsResponse
-	3,   // 632: toolbus.v1.ToolbusService.AddSuiteCase:output_type -> toolbus.v1.AddSuiteCaseResponse
-	105, // 633: toolbus.v1.ToolbusService.DeleteSuite:output_type -> toolbus.v1.DeleteSuiteResponse
-	182, // 634: toolbus.v1.ToolbusService.GetSuite:output_type -> toolbus.v1.GetSuiteResponse
-	186, // 635: toolbus.v1.ToolbusService.GetSuiteVersion:output_type -> toolbus.v1.GetSuiteVersionResponse
-	301, // 636: toolbus.v1.ToolbusService.ListSuites:output_type -> toolbus.v1.ListSuitesResponse
-	299, // 637: toolbus.v1.ToolbusService.ListSuiteVersions:output_type -> toolbus.v1.ListSuiteVersionsResponse
-	375, // 638: toolbus.v1.ToolbusService.RestoreSuiteVersion:output_type -> toolbus.v1.RestoreSuiteVersionResponse
-	402, // 639: toolbus.v1.ToolbusService.SaveSuite:output_type -> toolbus.v1.SaveSuiteResponse
-	65,  // 640: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
-	63,  // 641: toolbus.v1.ToolbusService.CreateTenantKey:output_type -> toolbus.v1.CreateTenantKeyResponse
-	107, // 642: toolbus.v1.ToolbusService.DeleteTenant:output_type -> toolbus.v1.DeleteTenantResponse
-	188, // 643: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
-	192, // 644: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
-	190, // 645: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
-	194, // 646: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
-	303, // 647: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
-	480, // 648: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
-	67,  // 649: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
-	70,  // 650: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
-	198, // 651: toolbus.v1.ToolbusService.GetToolSearchSettings:output_type -> toolbus.v1.GetToolSearchSettingsResponse
-	420, // 652: toolbus.v1.ToolbusService.SearchTools:output_type -> toolbus.v1.SearchToolsResponse
-	409, // 653: toolbus.v1.ToolbusService.SaveToolSearchSettings:output_type -> toolbus.v1.SaveToolSearchSettingsResponse
-	109, // 654: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
-	196, // 655: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
-	200, // 656: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
-	307, // 657: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
-	305, // 658: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
-	350, // 659: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
-	377, // 660: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
-	407, // 661: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
-	26,  // 662: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
-	72,  // 663: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
-	430, // 664: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
-	202, // 665: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
-	309, // 666: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
-	247, // 667: toolbus.v1.ToolbusService.ListAllTurns:output_type -> toolbus.v1.ListAllTurnsResponse
-	206, // 668: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
-	204, // 669: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
-	208, // 670: toolbus.v1.ToolbusService.GetUserDefaults:output_type -> toolbus.v1.GetUserDefaultsResponse
-	411, // 671: toolbus.v1.ToolbusService.SaveUserDefaults:output_type -> toolbus.v1.SaveUserDefaultsResponse
-	111, // 672: toolbus.v1.ToolbusService.DeleteUser:output_type -> toolbus.v1.DeleteUserResponse
-	210, // 673: toolbus.v1.ToolbusService.GetUser:output_type -> toolbus.v1.GetUserResponse
-	311, // 674: toolbus.v1.ToolbusService.ListUsers:output_type -> toolbus.v1.ListUsersResponse
-	413, // 675: toolbus.v1.ToolbusService.SaveUser:output_type -> toolbus.v1.SaveUserResponse
-	441, // 676: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
-	28,  // 677: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
-	74,  // 678: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
-	214, // 679: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
-	315, // 680: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
-	313, // 681: toolbus.v1.ToolbusService.ListWorkflowRunItems:output_type -> toolbus.v1.ListWorkflowRunItemsResponse
-	382, // 682: toolbus.v1.ToolbusService.ResumeWorkflowRun:output_type -> toolbus.v1.ResumeWorkflowRunResponse
-	113, // 683: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
-	212, // 684: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
-	216, // 685: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
-	319, // 686: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
-	317, // 687: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
-	379, // 688: toolbus.v1.ToolbusService.RestoreWorkflowVersion:output_type -> toolbus.v1.RestoreWorkflowVersionResponse
-	415, // 689: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
-	446, // 690: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
-	519, // [519:691] is the sub-list for method output_type
-	347, // [347:519] is the sub-list for method input_type
-	347, // [347:347] is the sub-list for extension type_name
-	347, // [347:347] is the sub-list for extension extendee
-	0,   // [0:347] is the sub-list for field type_name
+	343, // 10: toolbus.v1.AgentState.position:type_name -> toolbus.v1.Position
+	233, // 11: toolbus.v1.AppendMessageRequest.parts:type_name -> toolbus.v1.InputPart
+	327, // 12: toolbus.v1.AppendMessageResponse.message:type_name -> toolbus.v1.Message
+	10,  // 13: toolbus.v1.Approval.object:type_name -> toolbus.v1.ApprovalObject
+	18,  // 14: toolbus.v1.ApproveCallResponse.call:type_name -> toolbus.v1.Call
+	125, // 15: toolbus.v1.Attempt.error:type_name -> toolbus.v1.Failure
+	17,  // 16: toolbus.v1.Bundle.tool_search:type_name -> toolbus.v1.BundledToolSearch
+	125, // 17: toolbus.v1.Call.error:type_name -> toolbus.v1.Failure
+	13,  // 18: toolbus.v1.Call.attempts:type_name -> toolbus.v1.Attempt
+	332, // 19: toolbus.v1.Call.pending_approvals:type_name -> toolbus.v1.NestedCall
+	366, // 20: toolbus.v1.Call.resolution:type_name -> toolbus.v1.Resolution
+	361, // 21: toolbus.v1.Call.repairs:type_name -> toolbus.v1.Repair
+	76,  // 22: toolbus.v1.Call.decision:type_name -> toolbus.v1.Decision
+	332, // 23: toolbus.v1.Call.pending_connections:type_name -> toolbus.v1.NestedCall
+	18,  // 24: toolbus.v1.CancelCallResponse.call:type_name -> toolbus.v1.Call
+	445, // 25: toolbus.v1.CancelSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
+	481, // 26: toolbus.v1.CancelTurnResponse.turn:type_name -> toolbus.v1.Turn
+	502, // 27: toolbus.v1.CancelWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	233, // 28: toolbus.v1.CaseMessage.parts:type_name -> toolbus.v1.InputPart
+	29,  // 29: toolbus.v1.CaseOutcome.differences:type_name -> toolbus.v1.CaseDifference
+	496, // 30: toolbus.v1.CaseOutcome.verdicts:type_name -> toolbus.v1.Verdict
+	35,  // 31: toolbus.v1.CaseOutcome.trials:type_name -> toolbus.v1.CaseTrial
+	34,  // 32: toolbus.v1.CaseResult.error:type_name -> toolbus.v1.CaseResultError
+	30,  // 33: toolbus.v1.CaseResultError.object:type_name -> toolbus.v1.CaseError
+	233, // 34: toolbus.v1.CaseTurn.parts:type_name -> toolbus.v1.InputPart
+	31,  // 35: toolbus.v1.CaseTurn.messages:type_name -> toolbus.v1.CaseMessage
+	458, // 36: toolbus.v1.CaseTurn.tool_choice:type_name -> toolbus.v1.ToolChoice
+	122, // 37: toolbus.v1.CaseTurn.expect:type_name -> toolbus.v1.Expectation
+	39,  // 38: toolbus.v1.ConfirmConnectionResponse.connection:type_name -> toolbus.v1.Connection
+	15,  // 39: toolbus.v1.Connector.created_by:type_name -> toolbus.v1.Author
+	339, // 40: toolbus.v1.Conversation.phone:type_name -> toolbus.v1.PhoneParties
+	479, // 41: toolbus.v1.Conversation.transfer:type_name -> toolbus.v1.Transfer
+	351, // 42: toolbus.v1.Conversation.queued_turns:type_name -> toolbus.v1.QueuedTurnSummary
+	43,  // 43: toolbus.v1.ConversationTool.object:type_name -> toolbus.v1.ConversationToolObject
+	337, // 44: toolbus.v1.ConversationToolObject.outputs:type_name -> toolbus.v1.Outputs
+	387, // 45: toolbus.v1.ConversationToolObject.result:type_name -> toolbus.v1.Result
+	431, // 46: toolbus.v1.ConversationToolObject.speech:type_name -> toolbus.v1.Speech
+	9,   // 47: toolbus.v1.ConversationToolObject.approval:type_name -> toolbus.v1.Approval
+	497, // 48: toolbus.v1.ConversationToolObject.target:type_name -> toolbus.v1.WorkerTarget
+	44,  // 49: toolbus.v1.ConversationToolObject.mock:type_name -> toolbus.v1.ConversationToolObjectMock
+	45,  // 50: toolbus.v1.ConversationToolObject.retry:type_name -> toolbus.v1.ConversationToolObjectRetry
+	335, // 51: toolbus.v1.ConversationToolObject.once:type_name -> toolbus.v1.Once
+	467, // 52: toolbus.v1.ConversationToolObject.examples:type_name -> toolbus.v1.ToolExample
+	457, // 53: toolbus.v1.ConversationToolObject.annotations:type_name -> toolbus.v1.ToolAnnotations
+	18,  // 54: toolbus.v1.CreateCallResponse.call:type_name -> toolbus.v1.Call
+	42,  // 55: toolbus.v1.CreateConversationRequest.tools:type_name -> toolbus.v1.ConversationTool
+	339, // 56: toolbus.v1.CreateConversationRequest.phone:type_name -> toolbus.v1.PhoneParties
+	41,  // 57: toolbus.v1.CreateConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	435, // 58: toolbus.v1.CreateFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
+	444, // 59: toolbus.v1.CreateSuiteRunRequest.definition:type_name -> toolbus.v1.SuiteInput
+	445, // 60: toolbus.v1.CreateSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
+	452, // 61: toolbus.v1.CreateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
+	452, // 62: toolbus.v1.CreateTenantResponse.limits:type_name -> toolbus.v1.TenantLimits
+	464, // 63: toolbus.v1.CreateToolDraftResponse.tool_draft:type_name -> toolbus.v1.ToolDraft
+	337, // 64: toolbus.v1.CreateToolPreviewRequest.outputs:type_name -> toolbus.v1.Outputs
+	387, // 65: toolbus.v1.CreateToolPreviewRequest.result:type_name -> toolbus.v1.Result
+	69,  // 66: toolbus.v1.CreateToolPreviewRequest.sample:type_name -> toolbus.v1.CreateToolPreviewRequestSample
+	467, // 67: toolbus.v1.CreateToolPreviewRequest.examples:type_name -> toolbus.v1.ToolExample
+	475, // 68: toolbus.v1.CreateToolPreviewResponse.tool_preview:type_name -> toolbus.v1.ToolPreview
+	458, // 69: toolbus.v1.CreateTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	233, // 70: toolbus.v1.CreateTurnRequest.parts:type_name -> toolbus.v1.InputPart
+	481, // 71: toolbus.v1.CreateTurnResponse.turn:type_name -> toolbus.v1.Turn
+	502, // 72: toolbus.v1.CreateWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	114, // 73: toolbus.v1.DefinitionChange.differences:type_name -> toolbus.v1.Difference
+	127, // 74: toolbus.v1.DownloadFileResponse.file_content:type_name -> toolbus.v1.FileContent
+	118, // 75: toolbus.v1.DraftedTool.mock:type_name -> toolbus.v1.DraftedToolMock
+	481, // 76: toolbus.v1.Event.turn:type_name -> toolbus.v1.Turn
+	18,  // 77: toolbus.v1.Event.call:type_name -> toolbus.v1.Call
+	244, // 78: toolbus.v1.Expectation.judge:type_name -> toolbus.v1.Judge
+	16,  // 79: toolbus.v1.ExportBundleResponse.bundle:type_name -> toolbus.v1.Bundle
+	435, // 80: toolbus.v1.FileContent.file:type_name -> toolbus.v1.StoredFile
+	121, // 81: toolbus.v1.FollowChangesResponse.event:type_name -> toolbus.v1.Event
+	121, // 82: toolbus.v1.FollowConversationResponse.event:type_name -> toolbus.v1.Event
+	41,  // 83: toolbus.v1.ForkConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	0,   // 84: toolbus.v1.GetAccountResponse.account:type_name -> toolbus.v1.Account
+	4,   // 85: toolbus.v1.GetAgentResponse.agent:type_name -> toolbus.v1.Agent
+	4,   // 86: toolbus.v1.GetAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
+	455, // 87: toolbus.v1.GetAuditCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	18,  // 88: toolbus.v1.GetCallResponse.call:type_name -> toolbus.v1.Call
+	40,  // 89: toolbus.v1.GetConnectorResponse.connector:type_name -> toolbus.v1.Connector
+	40,  // 90: toolbus.v1.GetConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
+	41,  // 91: toolbus.v1.GetConversationResponse.conversation:type_name -> toolbus.v1.Conversation
+	127, // 92: toolbus.v1.GetFileContentResponse.file_content:type_name -> toolbus.v1.FileContent
+	435, // 93: toolbus.v1.GetFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
+	128, // 94: toolbus.v1.GetFileUsageResponse.file_usage:type_name -> toolbus.v1.FileUsage
+	468, // 95: toolbus.v1.GetImportResponse.tool_import:type_name -> toolbus.v1.ToolImport
+	237, // 96: toolbus.v1.GetInsightsResponse.insights:type_name -> toolbus.v1.Insights
+	331, // 97: toolbus.v1.GetModelResponse.model:type_name -> toolbus.v1.Model
+	331, // 98: toolbus.v1.GetModelVersionResponse.model:type_name -> toolbus.v1.Model
+	334, // 99: toolbus.v1.GetNotificationResponse.notification:type_name -> toolbus.v1.Notification
+	338, // 100: toolbus.v1.GetPhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	338, // 101: toolbus.v1.GetPhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	340, // 102: toolbus.v1.GetPlanResponse.plan:type_name -> toolbus.v1.Plan
+	423, // 103: toolbus.v1.GetScheduleResponse.schedule:type_name -> toolbus.v1.Schedule
+	423, // 104: toolbus.v1.GetScheduleVersionResponse.schedule:type_name -> toolbus.v1.Schedule
+	455, // 105: toolbus.v1.GetStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	433, // 106: toolbus.v1.GetStatementResponse.statement:type_name -> toolbus.v1.Statement
+	441, // 107: toolbus.v1.GetSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	442, // 108: toolbus.v1.GetSuiteResponse.suite:type_name -> toolbus.v1.Suite
+	445, // 109: toolbus.v1.GetSuiteRunResponse.suite_run:type_name -> toolbus.v1.SuiteRun
+	442, // 110: toolbus.v1.GetSuiteVersionResponse.suite:type_name -> toolbus.v1.Suite
+	451, // 111: toolbus.v1.GetTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	455, // 112: toolbus.v1.GetTenantStatementCsvResponse.text_file:type_name -> toolbus.v1.TextFile
+	433, // 113: toolbus.v1.GetTenantStatementResponse.statement:type_name -> toolbus.v1.Statement
+	492, // 114: toolbus.v1.GetTenantUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	456, // 115: toolbus.v1.GetToolResponse.tool:type_name -> toolbus.v1.Tool
+	478, // 116: toolbus.v1.GetToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
+	456, // 117: toolbus.v1.GetToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	481, // 118: toolbus.v1.GetTurnResponse.turn:type_name -> toolbus.v1.Turn
+	492, // 119: toolbus.v1.GetUsageBreakdownResponse.data:type_name -> toolbus.v1.UsageGroup
+	491, // 120: toolbus.v1.GetUsageResponse.usage:type_name -> toolbus.v1.Usage
+	495, // 121: toolbus.v1.GetUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
+	494, // 122: toolbus.v1.GetUserResponse.user:type_name -> toolbus.v1.User
+	498, // 123: toolbus.v1.GetWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	502, // 124: toolbus.v1.GetWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	498, // 125: toolbus.v1.GetWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	16,  // 126: toolbus.v1.ImportBundleRequest.bundle:type_name -> toolbus.v1.Bundle
+	226, // 127: toolbus.v1.ImportBundleResponse.import_report:type_name -> toolbus.v1.ImportReport
+	229, // 128: toolbus.v1.ImportMcpRequest.rules:type_name -> toolbus.v1.ImportRule
+	469, // 129: toolbus.v1.ImportMcpResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	229, // 130: toolbus.v1.ImportOpenApiRequest.rules:type_name -> toolbus.v1.ImportRule
+	469, // 131: toolbus.v1.ImportOpenApiResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	77,  // 132: toolbus.v1.ImportReport.changes:type_name -> toolbus.v1.DefinitionChange
+	391, // 133: toolbus.v1.ImportRetellResponse.retell_import:type_name -> toolbus.v1.RetellImport
+	337, // 134: toolbus.v1.ImportRule.outputs:type_name -> toolbus.v1.Outputs
+	387, // 135: toolbus.v1.ImportRule.result:type_name -> toolbus.v1.Result
+	431, // 136: toolbus.v1.ImportRule.speech:type_name -> toolbus.v1.Speech
+	9,   // 137: toolbus.v1.ImportRule.approval:type_name -> toolbus.v1.Approval
+	335, // 138: toolbus.v1.ImportRule.once:type_name -> toolbus.v1.Once
+	230, // 139: toolbus.v1.ImportRule.retry:type_name -> toolbus.v1.ImportRuleRetry
+	245, // 140: toolbus.v1.InsightFigures.latency_ms:type_name -> toolbus.v1.Latency
+	234, // 141: toolbus.v1.InsightGroup.calls:type_name -> toolbus.v1.InsightFigures
+	234, // 142: toolbus.v1.InsightGroup.turns:type_name -> toolbus.v1.InsightFigures
+	234, // 143: toolbus.v1.InsightGroup.model_calls:type_name -> toolbus.v1.InsightFigures
+	358, // 144: toolbus.v1.InsightGroup.refused_parameters:type_name -> toolbus.v1.RefusedParameter
+	234, // 145: toolbus.v1.InsightPeriod.calls:type_name -> toolbus.v1.InsightFigures
+	234, // 146: toolbus.v1.InsightPeriod.turns:type_name -> toolbus.v1.InsightFigures
+	234, // 147: toolbus.v1.InsightPeriod.model_calls:type_name -> toolbus.v1.InsightFigures
+	235, // 148: toolbus.v1.Insights.totals:type_name -> toolbus.v1.InsightGroup
+	236, // 149: toolbus.v1.Insights.series:type_name -> toolbus.v1.InsightPeriod
+	235, // 150: toolbus.v1.Insights.data:type_name -> toolbus.v1.InsightGroup
+	240, // 151: toolbus.v1.InstallCatalogResponse.installation:type_name -> toolbus.v1.Installation
+	77,  // 152: toolbus.v1.Installation.changes:type_name -> toolbus.v1.DefinitionChange
+	4,   // 153: toolbus.v1.ListAgentVersionsResponse.data:type_name -> toolbus.v1.Agent
+	4,   // 154: toolbus.v1.ListAgentsResponse.data:type_name -> toolbus.v1.Agent
+	481, // 155: toolbus.v1.ListAllTurnsResponse.data:type_name -> toolbus.v1.Turn
+	14,  // 156: toolbus.v1.ListAuditResponse.data:type_name -> toolbus.v1.AuditEntry
+	18,  // 157: toolbus.v1.ListCallsResponse.data:type_name -> toolbus.v1.Call
+	341, // 158: toolbus.v1.ListCatalogResponse.data:type_name -> toolbus.v1.Plugin
+	39,  // 159: toolbus.v1.ListConnectionsResponse.data:type_name -> toolbus.v1.Connection
+	40,  // 160: toolbus.v1.ListConnectorVersionsResponse.data:type_name -> toolbus.v1.Connector
+	40,  // 161: toolbus.v1.ListConnectorsResponse.data:type_name -> toolbus.v1.Connector
+	41,  // 162: toolbus.v1.ListConversationsResponse.data:type_name -> toolbus.v1.Conversation
+	75,  // 163: toolbus.v1.ListDeadLettersResponse.data:type_name -> toolbus.v1.DeadLetter
+	435, // 164: toolbus.v1.ListFilesResponse.data:type_name -> toolbus.v1.StoredFile
+	468, // 165: toolbus.v1.ListImportsResponse.data:type_name -> toolbus.v1.ToolImport
+	6,   // 166: toolbus.v1.ListKeysResponse.data:type_name -> toolbus.v1.ApiKey
+	327, // 167: toolbus.v1.ListMessagesResponse.data:type_name -> toolbus.v1.Message
+	330, // 168: toolbus.v1.ListMeterEventsResponse.data:type_name -> toolbus.v1.MeterEvent
+	331, // 169: toolbus.v1.ListModelVersionsResponse.data:type_name -> toolbus.v1.Model
+	331, // 170: toolbus.v1.ListModelsResponse.data:type_name -> toolbus.v1.Model
+	334, // 171: toolbus.v1.ListNotificationsResponse.data:type_name -> toolbus.v1.Notification
+	338, // 172: toolbus.v1.ListPhoneLineVersionsResponse.data:type_name -> toolbus.v1.PhoneLine
+	338, // 173: toolbus.v1.ListPhoneLinesResponse.data:type_name -> toolbus.v1.PhoneLine
+	340, // 174: toolbus.v1.ListPlansResponse.data:type_name -> toolbus.v1.Plan
+	425, // 175: toolbus.v1.ListScheduleRunsResponse.data:type_name -> toolbus.v1.ScheduleRun
+	423, // 176: toolbus.v1.ListScheduleVersionsResponse.data:type_name -> toolbus.v1.Schedule
+	423, // 177: toolbus.v1.ListSchedulesResponse.data:type_name -> toolbus.v1.Schedule
+	428, // 178: toolbus.v1.ListSecretsResponse.data:type_name -> toolbus.v1.Secret
+	441, // 179: toolbus.v1.ListSubscriptionsResponse.data:type_name -> toolbus.v1.Subscription
+	446, // 180: toolbus.v1.ListSuiteRunsResponse.data:type_name -> toolbus.v1.SuiteRunSummary
+	447, // 181: toolbus.v1.ListSuiteSummariesResponse.data:type_name -> toolbus.v1.SuiteSummary
+	442, // 182: toolbus.v1.ListSuiteVersionsResponse.data:type_name -> toolbus.v1.Suite
+	442, // 183: toolbus.v1.ListSuitesResponse.data:type_name -> toolbus.v1.Suite
+	451, // 184: toolbus.v1.ListTenantsResponse.data:type_name -> toolbus.v1.Tenant
+	456, // 185: toolbus.v1.ListToolVersionsResponse.data:type_name -> toolbus.v1.Tool
+	456, // 186: toolbus.v1.ListToolsResponse.data:type_name -> toolbus.v1.Tool
+	481, // 187: toolbus.v1.ListTurnsResponse.data:type_name -> toolbus.v1.Turn
+	494, // 188: toolbus.v1.ListUsersResponse.data:type_name -> toolbus.v1.User
+	326, // 189: toolbus.v1.ListWorkflowRunItemsResponse.data:type_name -> toolbus.v1.LoopItem
+	502, // 190: toolbus.v1.ListWorkflowRunsResponse.data:type_name -> toolbus.v1.WorkflowRun
+	498, // 191: toolbus.v1.ListWorkflowVersionsResponse.data:type_name -> toolbus.v1.Workflow
+	498, // 192: toolbus.v1.ListWorkflowsResponse.data:type_name -> toolbus.v1.Workflow
+	125, // 193: toolbus.v1.LoopItem.error:type_name -> toolbus.v1.Failure
+	329, // 194: toolbus.v1.Message.tool_calls:type_name -> toolbus.v1.MessageToolCalls
+	328, // 195: toolbus.v1.Message.parts:type_name -> toolbus.v1.MessagePart
+	346, // 196: toolbus.v1.Model.price:type_name -> toolbus.v1.Price
+	15,  // 197: toolbus.v1.Model.created_by:type_name -> toolbus.v1.Author
+	125, // 198: toolbus.v1.NestedCall.error:type_name -> toolbus.v1.Failure
+	13,  // 199: toolbus.v1.NestedCall.attempts:type_name -> toolbus.v1.Attempt
+	366, // 200: toolbus.v1.NestedCall.resolution:type_name -> toolbus.v1.Resolution
+	361, // 201: toolbus.v1.NestedCall.repairs:type_name -> toolbus.v1.Repair
+	76,  // 202: toolbus.v1.NestedCall.decision:type_name -> toolbus.v1.Decision
+	13,  // 203: toolbus.v1.Notification.attempts:type_name -> toolbus.v1.Attempt
+	336, // 204: toolbus.v1.Once.object:type_name -> toolbus.v1.OnceSettings
+	15,  // 205: toolbus.v1.PhoneLine.created_by:type_name -> toolbus.v1.Author
+	452, // 206: toolbus.v1.Plan.limits:type_name -> toolbus.v1.TenantLimits
+	19,  // 207: toolbus.v1.Plan.call_prices:type_name -> toolbus.v1.CallPrices
+	342, // 208: toolbus.v1.Plugin.tools:type_name -> toolbus.v1.PluginTools
+	241, // 209: toolbus.v1.Plugin.installed:type_name -> toolbus.v1.InstalledPlugin
+	424, // 210: toolbus.v1.PreviewScheduleResponse.schedule_preview:type_name -> toolbus.v1.SchedulePreview
+	348, // 211: toolbus.v1.Problem.errors:type_name -> toolbus.v1.ProblemErrors
+	4,   // 212: toolbus.v1.PublishAgentResponse.agent:type_name -> toolbus.v1.Agent
+	327, // 213: toolbus.v1.QueuedTurnSummary.message:type_name -> toolbus.v1.Message
+	4,   // 214: toolbus.v1.RefreshAgentToolsResponse.agent:type_name -> toolbus.v1.Agent
+	469, // 215: toolbus.v1.RefreshImportResponse.tool_import_report:type_name -> toolbus.v1.ToolImportReport
+	456, // 216: toolbus.v1.RefreshToolParametersResponse.tool:type_name -> toolbus.v1.Tool
+	18,  // 217: toolbus.v1.RejectCallResponse.call:type_name -> toolbus.v1.Call
+	18,  // 218: toolbus.v1.ResolveCallResponse.call:type_name -> toolbus.v1.Call
+	330, // 219: toolbus.v1.ResolveMeterEventResponse.meter_event:type_name -> toolbus.v1.MeterEvent
+	4,   // 220: toolbus.v1.RestoreAgentVersionResponse.agent:type_name -> toolbus.v1.Agent
+	40,  // 221: toolbus.v1.RestoreConnectorVersionResponse.connector:type_name -> toolbus.v1.Connector
+	331, // 222: toolbus.v1.RestoreModelVersionResponse.model:type_name -> toolbus.v1.Model
+	338, // 223: toolbus.v1.RestorePhoneLineVersionResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	423, // 224: toolbus.v1.RestoreScheduleVersionResponse.schedule:type_name -> toolbus.v1.Schedule
+	442, // 225: toolbus.v1.RestoreSuiteVersionResponse.suite:type_name -> toolbus.v1.Suite
+	456, // 226: toolbus.v1.RestoreToolVersionResponse.tool:type_name -> toolbus.v1.Tool
+	498, // 227: toolbus.v1.RestoreWorkflowVersionResponse.workflow:type_name -> toolbus.v1.Workflow
+	502, // 228: toolbus.v1.ResumeWorkflowRunResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	77,  // 229: toolbus.v1.RetellImport.changes:type_name -> toolbus.v1.DefinitionChange
+	223, // 230: toolbus.v1.RetellImport.not_carried_over:type_name -> toolbus.v1.ImportNote
+	18,  // 231: toolbus.v1.RetryCallResponse.call:type_name -> toolbus.v1.Call
+	465, // 232: toolbus.v1.SaveAgentRequest.tools:type_name -> toolbus.v1.ToolEntry
+	5,   // 233: toolbus.v1.SaveAgentRequest.states:type_name -> toolbus.v1.AgentState
+	465, // 234: toolbus.v1.SaveAgentRequest.on_start:type_name -> toolbus.v1.ToolEntry
+	4,   // 235: toolbus.v1.SaveAgentResponse.agent:type_name -> toolbus.v1.Agent
+	39,  // 236: toolbus.v1.SaveConnectionResponse.connection:type_name -> toolbus.v1.Connection
+	40,  // 237: toolbus.v1.SaveConnectorResponse.connector:type_name -> toolbus.v1.Connector
+	346, // 238: toolbus.v1.SaveModelRequest.price:type_name -> toolbus.v1.Price
+	331, // 239: toolbus.v1.SaveModelResponse.model:type_name -> toolbus.v1.Model
+	338, // 240: toolbus.v1.SavePhoneLineResponse.phone_line:type_name -> toolbus.v1.PhoneLine
+	423, // 241: toolbus.v1.SaveScheduleResponse.schedule:type_name -> toolbus.v1.Schedule
+	428, // 242: toolbus.v1.SaveSecretResponse.secret:type_name -> toolbus.v1.Secret
+	443, // 243: toolbus.v1.SaveSuiteRequest.cases:type_name -> toolbus.v1.SuiteCase
+	442, // 244: toolbus.v1.SaveSuiteResponse.suite:type_name -> toolbus.v1.Suite
+	337, // 245: toolbus.v1.SaveToolRequest.outputs:type_name -> toolbus.v1.Outputs
+	387, // 246: toolbus.v1.SaveToolRequest.result:type_name -> toolbus.v1.Result
+	431, // 247: toolbus.v1.SaveToolRequest.speech:type_name -> toolbus.v1.Speech
+	9,   // 248: toolbus.v1.SaveToolRequest.approval:type_name -> toolbus.v1.Approval
+	450, // 249: toolbus.v1.SaveToolRequest.target:type_name -> toolbus.v1.Target
+	412, // 250: toolbus.v1.SaveToolRequest.mock:type_name -> toolbus.v1.SaveToolRequestMock
+	413, // 251: toolbus.v1.SaveToolRequest.retry:type_name -> toolbus.v1.SaveToolRequestRetry
+	411, // 252: toolbus.v1.SaveToolRequest.function:type_name -> toolbus.v1.SaveToolRequestFunction
+	335, // 253: toolbus.v1.SaveToolRequest.once:type_name -> toolbus.v1.Once
+	467, // 254: toolbus.v1.SaveToolRequest.examples:type_name -> toolbus.v1.ToolExample
+	457, // 255: toolbus.v1.SaveToolRequest.annotations:type_name -> toolbus.v1.ToolAnnotations
+	456, // 256: toolbus.v1.SaveToolResponse.tool:type_name -> toolbus.v1.Tool
+	478, // 257: toolbus.v1.SaveToolSearchSettingsResponse.tool_search_settings:type_name -> toolbus.v1.ToolSearchSettings
+	452, // 258: toolbus.v1.SaveUserDefaultsRequest.limits:type_name -> toolbus.v1.TenantLimits
+	495, // 259: toolbus.v1.SaveUserDefaultsResponse.user_defaults:type_name -> toolbus.v1.UserDefaults
+	452, // 260: toolbus.v1.SaveUserRequest.limits:type_name -> toolbus.v1.TenantLimits
+	494, // 261: toolbus.v1.SaveUserResponse.user:type_name -> toolbus.v1.User
+	499, // 262: toolbus.v1.SaveWorkflowRequest.nodes:type_name -> toolbus.v1.WorkflowNode
+	343, // 263: toolbus.v1.SaveWorkflowRequest.input_position:type_name -> toolbus.v1.Position
+	343, // 264: toolbus.v1.SaveWorkflowRequest.output_position:type_name -> toolbus.v1.Position
+	498, // 265: toolbus.v1.SaveWorkflowResponse.workflow:type_name -> toolbus.v1.Workflow
+	15,  // 266: toolbus.v1.Schedule.created_by:type_name -> toolbus.v1.Author
+	425, // 267: toolbus.v1.Schedule.last_run:type_name -> toolbus.v1.ScheduleRun
+	125, // 268: toolbus.v1.ScheduleRun.error:type_name -> toolbus.v1.Failure
+	473, // 269: toolbus.v1.SearchToolsResponse.tool_matches:type_name -> toolbus.v1.ToolMatches
+	125, // 270: toolbus.v1.SkippedModel.error:type_name -> toolbus.v1.Failure
+	432, // 271: toolbus.v1.Speech.during:type_name -> toolbus.v1.SpeechDuring
+	126, // 272: toolbus.v1.Statement.fees:type_name -> toolbus.v1.FeeLine
+	493, // 273: toolbus.v1.Statement.usage:type_name -> toolbus.v1.UsageLine
+	434, // 274: toolbus.v1.Statement.totals:type_name -> toolbus.v1.StatementTotals
+	458, // 275: toolbus.v1.StreamTurnRequest.tool_choice:type_name -> toolbus.v1.ToolChoice
+	233, // 276: toolbus.v1.StreamTurnRequest.parts:type_name -> toolbus.v1.InputPart
+	121, // 277: toolbus.v1.StreamTurnResponse.event:type_name -> toolbus.v1.Event
+	439, // 278: toolbus.v1.SubmitCallResultRequest.error:type_name -> toolbus.v1.SubmitCallResultRequestError
+	15,  // 279: toolbus.v1.Suite.created_by:type_name -> toolbus.v1.Author
+	443, // 280: toolbus.v1.Suite.cases:type_name -> toolbus.v1.SuiteCase
+	339, // 281: toolbus.v1.SuiteCase.phone:type_name -> toolbus.v1.PhoneParties
+	36,  // 282: toolbus.v1.SuiteCase.turns:type_name -> toolbus.v1.CaseTurn
+	429, // 283: toolbus.v1.SuiteCase.simulate:type_name -> toolbus.v1.Simulation
+	122, // 284: toolbus.v1.SuiteCase.expect:type_name -> toolbus.v1.Expectation
+	33,  // 285: toolbus.v1.SuiteCase.results:type_name -> toolbus.v1.CaseResult
+	443, // 286: toolbus.v1.SuiteInput.cases:type_name -> toolbus.v1.SuiteCase
+	480, // 287: toolbus.v1.SuiteRun.progress:type_name -> toolbus.v1.TrialProgress
+	484, // 288: toolbus.v1.SuiteRun.usage:type_name -> toolbus.v1.TurnUsage
+	32,  // 289: toolbus.v1.SuiteRun.cases:type_name -> toolbus.v1.CaseOutcome
+	480, // 290: toolbus.v1.SuiteRunSummary.progress:type_name -> toolbus.v1.TrialProgress
+	484, // 291: toolbus.v1.SuiteRunSummary.usage:type_name -> toolbus.v1.TurnUsage
+	15,  // 292: toolbus.v1.SuiteSummary.created_by:type_name -> toolbus.v1.Author
+	121, // 293: toolbus.v1.TakeWorkerCallsResponse.event:type_name -> toolbus.v1.Event
+	390, // 294: toolbus.v1.Target.retell:type_name -> toolbus.v1.RetellFormat
+	20,  // 295: toolbus.v1.Target.callback:type_name -> toolbus.v1.Callback
+	452, // 296: toolbus.v1.Tenant.limits:type_name -> toolbus.v1.TenantLimits
+	502, // 297: toolbus.v1.TestWorkflowNodeResponse.workflow_run:type_name -> toolbus.v1.WorkflowRun
+	337, // 298: toolbus.v1.Tool.outputs:type_name -> toolbus.v1.Outputs
+	387, // 299: toolbus.v1.Tool.result:type_name -> toolbus.v1.Result
+	431, // 300: toolbus.v1.Tool.speech:type_name -> toolbus.v1.Speech
+	9,   // 301: toolbus.v1.Tool.approval:type_name -> toolbus.v1.Approval
+	450, // 302: toolbus.v1.Tool.target:type_name -> toolbus.v1.Target
+	474, // 303: toolbus.v1.Tool.mock:type_name -> toolbus.v1.ToolMock
+	477, // 304: toolbus.v1.Tool.retry:type_name -> toolbus.v1.ToolRetry
+	335, // 305: toolbus.v1.Tool.once:type_name -> toolbus.v1.Once
+	467, // 306: toolbus.v1.Tool.examples:type_name -> toolbus.v1.ToolExample
+	15,  // 307: toolbus.v1.Tool.created_by:type_name -> toolbus.v1.Author
+	457, // 308: toolbus.v1.Tool.annotations:type_name -> toolbus.v1.ToolAnnotations
+	232, // 309: toolbus.v1.Tool.inherited:type_name -> toolbus.v1.InheritedFields
+	459, // 310: toolbus.v1.ToolChoice.object:type_name -> toolbus.v1.ToolChoiceObject
+	463, // 311: toolbus.v1.ToolChoiceObject.function:type_name -> toolbus.v1.ToolChoiceObjectFunction
+	460, // 312: toolbus.v1.ToolChoiceObject.allowed_tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedTools
+	461, // 313: toolbus.v1.ToolChoiceObjectAllowedTools.tools:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsTools
+	462, // 314: toolbus.v1.ToolChoiceObjectAllowedToolsTools.function:type_name -> toolbus.v1.ToolChoiceObjectAllowedToolsToolsFunction
+	117, // 315: toolbus.v1.ToolDraft.tool:type_name -> toolbus.v1.DraftedTool
+	125, // 316: toolbus.v1.ToolDraft.error:type_name -> toolbus.v1.Failure
+	484, // 317: toolbus.v1.ToolDraft.usage:type_name -> toolbus.v1.TurnUsage
+	466, // 318: toolbus.v1.ToolEntry.object:type_name -> toolbus.v1.ToolEntryObject
+	337, // 319: toolbus.v1.ToolEntryObject.outputs:type_name -> toolbus.v1.Outputs
+	387, // 320: toolbus.v1.ToolEntryObject.result:type_name -> toolbus.v1.Result
+	431, // 321: toolbus.v1.ToolEntryObject.speech:type_name -> toolbus.v1.Speech
+	9,   // 322: toolbus.v1.ToolEntryObject.approval:type_name -> toolbus.v1.Approval
+	335, // 323: toolbus.v1.ToolEntryObject.once:type_name -> toolbus.v1.Once
+	231, // 324: toolbus.v1.ToolImportReport.tools:type_name -> toolbus.v1.ImportedTool
+	471, // 325: toolbus.v1.ToolImportReport.skipped:type_name -> toolbus.v1.ToolImportReportSkipped
+	470, // 326: toolbus.v1.ToolImportReport.gone:type_name -> toolbus.v1.ToolImportReportGone
+	125, // 327: toolbus.v1.ToolImportReport.refusal:type_name -> toolbus.v1.Failure
+	472, // 328: toolbus.v1.ToolMatches.data:type_name -> toolbus.v1.ToolMatch
+	476, // 329: toolbus.v1.ToolPreview.errors:type_name -> toolbus.v1.ToolPreviewErrors
+	467, // 330: toolbus.v1.ToolPreview.visible_examples:type_name -> toolbus.v1.ToolExample
+	120, // 331: toolbus.v1.ToolSearchSettings.embeddings:type_name -> toolbus.v1.EmbeddingProgress
+	18,  // 332: toolbus.v1.Turn.calls:type_name -> toolbus.v1.Call
+	483, // 333: toolbus.v1.Turn.tool_calls:type_name -> toolbus.v1.TurnToolCalls
+	484, // 334: toolbus.v1.Turn.usage:type_name -> toolbus.v1.TurnUsage
+	501, // 335: toolbus.v1.Turn.workflow:type_name -> toolbus.v1.WorkflowProgress
+	479, // 336: toolbus.v1.Turn.transfer:type_name -> toolbus.v1.Transfer
+	125, // 337: toolbus.v1.Turn.error:type_name -> toolbus.v1.Failure
+	482, // 338: toolbus.v1.Turn.effects:type_name -> toolbus.v1.TurnEffect
+	430, // 339: toolbus.v1.Turn.skipped_models:type_name -> toolbus.v1.SkippedModel
+	441, // 340: toolbus.v1.UpdateSubscriptionResponse.subscription:type_name -> toolbus.v1.Subscription
+	452, // 341: toolbus.v1.UpdateTenantRequest.limits:type_name -> toolbus.v1.TenantLimits
+	451, // 342: toolbus.v1.UpdateTenantResponse.tenant:type_name -> toolbus.v1.Tenant
+	435, // 343: toolbus.v1.UploadFileResponse.stored_file:type_name -> toolbus.v1.StoredFile
+	452, // 344: toolbus.v1.User.limits:type_name -> toolbus.v1.TenantLimits
+	452, // 345: toolbus.v1.UserDefaults.limits:type_name -> toolbus.v1.TenantLimits
+	499, // 346: toolbus.v1.Workflow.nodes:type_name -> toolbus.v1.WorkflowNode
+	15,  // 347: toolbus.v1.Workflow.created_by:type_name -> toolbus.v1.Author
+	343, // 348: toolbus.v1.Workflow.input_position:type_name -> toolbus.v1.Position
+	343, // 349: toolbus.v1.Workflow.output_position:type_name -> toolbus.v1.Position
+	500, // 350: toolbus.v1.WorkflowNode.when:type_name -> toolbus.v1.WorkflowNodeWhen
+	333, // 351: toolbus.v1.WorkflowNode.wait:type_name -> toolbus.v1.NodeWait
+	343, // 352: toolbus.v1.WorkflowNode.position:type_name -> toolbus.v1.Position
+	18,  // 353: toolbus.v1.WorkflowRun.calls:type_name -> toolbus.v1.Call
+	125, // 354: toolbus.v1.WorkflowRun.error:type_name -> toolbus.v1.Failure
+	135, // 355: toolbus.v1.ToolbusService.GetAccount:input_type -> toolbus.v1.GetAccountRequest
+	78,  // 356: toolbus.v1.ToolbusService.DeleteAgent:input_type -> toolbus.v1.DeleteAgentRequest
+	137, // 357: toolbus.v1.ToolbusService.GetAgent:input_type -> toolbus.v1.GetAgentRequest
+	139, // 358: toolbus.v1.ToolbusService.GetAgentVersion:input_type -> toolbus.v1.GetAgentVersionRequest
+	248, // 359: toolbus.v1.ToolbusService.ListAgents:input_type -> toolbus.v1.ListAgentsRequest
+	246, // 360: toolbus.v1.ToolbusService.ListAgentVersions:input_type -> toolbus.v1.ListAgentVersionsRequest
+	349, // 361: toolbus.v1.ToolbusService.PublishAgent:input_type -> toolbus.v1.PublishAgentRequest
+	352, // 362: toolbus.v1.ToolbusService.RefreshAgentTools:input_type -> toolbus.v1.RefreshAgentToolsRequest
+	371, // 363: toolbus.v1.ToolbusService.RestoreAgentVersion:input_type -> toolbus.v1.RestoreAgentVersionRequest
+	394, // 364: toolbus.v1.ToolbusService.SaveAgent:input_type -> toolbus.v1.SaveAgentRequest
+	141, // 365: toolbus.v1.ToolbusService.GetAuditCsv:input_type -> toolbus.v1.GetAuditCsvRequest
+	252, // 366: toolbus.v1.ToolbusService.ListAudit:input_type -> toolbus.v1.ListAuditRequest
+	123, // 367: toolbus.v1.ToolbusService.ExportBundle:input_type -> toolbus.v1.ExportBundleRequest
+	219, // 368: toolbus.v1.ToolbusService.ImportBundle:input_type -> toolbus.v1.ImportBundleRequest
+	11,  // 369: toolbus.v1.ToolbusService.ApproveCall:input_type -> toolbus.v1.ApproveCallRequest
+	21,  // 370: toolbus.v1.ToolbusService.CancelCall:input_type -> toolbus.v1.CancelCallRequest
+	46,  // 371: toolbus.v1.ToolbusService.CreateCall:input_type -> toolbus.v1.CreateCallRequest
+	143, // 372: toolbus.v1.ToolbusService.GetCall:input_type -> toolbus.v1.GetCallRequest
+	254, // 373: toolbus.v1.ToolbusService.ListCalls:input_type -> toolbus.v1.ListCallsRequest
+	359, // 374: toolbus.v1.ToolbusService.RejectCall:input_type -> toolbus.v1.RejectCallRequest
+	367, // 375: toolbus.v1.ToolbusService.ResolveCall:input_type -> toolbus.v1.ResolveCallRequest
+	438, // 376: toolbus.v1.ToolbusService.SubmitCallResult:input_type -> toolbus.v1.SubmitCallResultRequest
+	392, // 377: toolbus.v1.ToolbusService.RetryCall:input_type -> toolbus.v1.RetryCallRequest
+	238, // 378: toolbus.v1.ToolbusService.InstallCatalog:input_type -> toolbus.v1.InstallCatalogRequest
+	256, // 379: toolbus.v1.ToolbusService.ListCatalog:input_type -> toolbus.v1.ListCatalogRequest
+	129, // 380: toolbus.v1.ToolbusService.FollowChanges:input_type -> toolbus.v1.FollowChangesRequest
+	37,  // 381: toolbus.v1.ToolbusService.ConfirmConnection:input_type -> toolbus.v1.ConfirmConnectionRequest
+	48,  // 382: toolbus.v1.ToolbusService.CreateConnectionLink:input_type -> toolbus.v1.CreateConnectionLinkRequest
+	80,  // 383: toolbus.v1.ToolbusService.DeleteConnection:input_type -> toolbus.v1.DeleteConnectionRequest
+	258, // 384: toolbus.v1.ToolbusService.ListConnections:input_type -> toolbus.v1.ListConnectionsRequest
+	396, // 385: toolbus.v1.ToolbusService.SaveConnection:input_type -> toolbus.v1.SaveConnectionRequest
+	82,  // 386: toolbus.v1.ToolbusService.DeleteConnector:input_type -> toolbus.v1.DeleteConnectorRequest
+	145, // 387: toolbus.v1.ToolbusService.GetConnector:input_type -> toolbus.v1.GetConnectorRequest
+	147, // 388: toolbus.v1.ToolbusService.GetConnectorVersion:input_type -> toolbus.v1.GetConnectorVersionRequest
+	262, // 389: toolbus.v1.ToolbusService.ListConnectors:input_type -> toolbus.v1.ListConnectorsRequest
+	260, // 390: toolbus.v1.ToolbusService.ListConnectorVersions:input_type -> toolbus.v1.ListConnectorVersionsRequest
+	373, // 391: toolbus.v1.ToolbusService.RestoreConnectorVersion:input_type -> toolbus.v1.RestoreConnectorVersionRequest
+	398, // 392: toolbus.v1.ToolbusService.SaveConnector:input_type -> toolbus.v1.SaveConnectorRequest
+	50,  // 393: toolbus.v1.ToolbusService.CreateConversation:input_type -> toolbus.v1.CreateConversationRequest
+	52,  // 394: toolbus.v1.ToolbusService.CreateConversationToken:input_type -> toolbus.v1.CreateConversationTokenRequest
+	84,  // 395: toolbus.v1.ToolbusService.DeleteConversation:input_type -> toolbus.v1.DeleteConversationRequest
+	131, // 396: toolbus.v1.ToolbusService.FollowConversation:input_type -> toolbus.v1.FollowConversationRequest
+	133, // 397: toolbus.v1.ToolbusService.ForkConversation:input_type -> toolbus.v1.ForkConversationRequest
+	149, // 398: toolbus.v1.ToolbusService.GetConversation:input_type -> toolbus.v1.GetConversationRequest
+	242, // 399: toolbus.v1.ToolbusService.InterruptConversation:input_type -> toolbus.v1.InterruptConversationRequest
+	264, // 400: toolbus.v1.ToolbusService.ListConversations:input_type -> toolbus.v1.ListConversationsRequest
+	86,  // 401: toolbus.v1.ToolbusService.DeleteDeadLetter:input_type -> toolbus.v1.DeleteDeadLetterRequest
+	266, // 402: toolbus.v1.ToolbusService.ListDeadLetters:input_type -> toolbus.v1.ListDeadLettersRequest
+	362, // 403: toolbus.v1.ToolbusService.ResendDeadLetter:input_type -> toolbus.v1.ResendDeadLetterRequest
+	54,  // 404: toolbus.v1.ToolbusService.CreateFile:input_type -> toolbus.v1.CreateFileRequest
+	489, // 405: toolbus.v1.ToolbusService.UploadFile:input_type -> toolbus.v1.UploadFileRequest
+	88,  // 406: toolbus.v1.ToolbusService.DeleteFile:input_type -> toolbus.v1.DeleteFileRequest
+	153, // 407: toolbus.v1.ToolbusService.GetFile:input_type -> toolbus.v1.GetFileRequest
+	151, // 408: toolbus.v1.ToolbusService.GetFileContent:input_type -> toolbus.v1.GetFileContentRequest
+	115, // 409: toolbus.v1.ToolbusService.DownloadFile:input_type -> toolbus.v1.DownloadFileRequest
+	155, // 410: toolbus.v1.ToolbusService.GetFileUsage:input_type -> toolbus.v1.GetFileUsageRequest
+	268, // 411: toolbus.v1.ToolbusService.ListFiles:input_type -> toolbus.v1.ListFilesRequest
+	90,  // 412: toolbus.v1.ToolbusService.DeleteImport:input_type -> toolbus.v1.DeleteImportRequest
+	157, // 413: toolbus.v1.ToolbusService.GetImport:input_type -> toolbus.v1.GetImportRequest
+	270, // 414: toolbus.v1.ToolbusService.ListImports:input_type -> toolbus.v1.ListImportsRequest
+	221, // 415: toolbus.v1.ToolbusService.ImportMcp:input_type -> toolbus.v1.ImportMcpRequest
+	224, // 416: toolbus.v1.ToolbusService.ImportOpenApi:input_type -> toolbus.v1.ImportOpenApiRequest
+	354, // 417: toolbus.v1.ToolbusService.RefreshImport:input_type -> toolbus.v1.RefreshImportRequest
+	227, // 418: toolbus.v1.ToolbusService.ImportRetell:input_type -> toolbus.v1.ImportRetellRequest
+	159, // 419: toolbus.v1.ToolbusService.GetInsights:input_type -> toolbus.v1.GetInsightsRequest
+	56,  // 420: toolbus.v1.ToolbusService.CreateKey:input_type -> toolbus.v1.CreateKeyRequest
+	92,  // 421: toolbus.v1.ToolbusService.DeleteKey:input_type -> toolbus.v1.DeleteKeyRequest
+	272, // 422: toolbus.v1.ToolbusService.ListKeys:input_type -> toolbus.v1.ListKeysRequest
+	7,   // 423: toolbus.v1.ToolbusService.AppendMessage:input_type -> toolbus.v1.AppendMessageRequest
+	274, // 424: toolbus.v1.ToolbusService.ListMessages:input_type -> toolbus.v1.ListMessagesRequest
+	276, // 425: toolbus.v1.ToolbusService.ListMeterEvents:input_type -> toolbus.v1.ListMeterEventsRequest
+	369, // 426: toolbus.v1.ToolbusService.ResolveMeterEvent:input_type -> toolbus.v1.ResolveMeterEventRequest
+	94,  // 427: toolbus.v1.ToolbusService.DeleteModel:input_type -> toolbus.v1.DeleteModelRequest
+	161, // 428: toolbus.v1.ToolbusService.GetModel:input_type -> toolbus.v1.GetModelRequest
+	163, // 429: toolbus.v1.ToolbusService.GetModelVersion:input_type -> toolbus.v1.GetModelVersionRequest
+	280, // 430: toolbus.v1.ToolbusService.ListModels:input_type -> toolbus.v1.ListModelsRequest
+	278, // 431: toolbus.v1.ToolbusService.ListModelVersions:input_type -> toolbus.v1.ListModelVersionsRequest
+	375, // 432: toolbus.v1.ToolbusService.RestoreModelVersion:input_type -> toolbus.v1.RestoreModelVersionRequest
+	400, // 433: toolbus.v1.ToolbusService.SaveModel:input_type -> toolbus.v1.SaveModelRequest
+	165, // 434: toolbus.v1.ToolbusService.GetNotification:input_type -> toolbus.v1.GetNotificationRequest
+	282, // 435: toolbus.v1.ToolbusService.ListNotifications:input_type -> toolbus.v1.ListNotificationsRequest
+	364, // 436: toolbus.v1.ToolbusService.ResendNotification:input_type -> toolbus.v1.ResendNotificationRequest
+	96,  // 437: toolbus.v1.ToolbusService.DeletePhoneLine:input_type -> toolbus.v1.DeletePhoneLineRequest
+	167, // 438: toolbus.v1.ToolbusService.GetPhoneLine:input_type -> toolbus.v1.GetPhoneLineRequest
+	169, // 439: toolbus.v1.ToolbusService.GetPhoneLineVersion:input_type -> toolbus.v1.GetPhoneLineVersionRequest
+	286, // 440: toolbus.v1.ToolbusService.ListPhoneLines:input_type -> toolbus.v1.ListPhoneLinesRequest
+	284, // 441: toolbus.v1.ToolbusService.ListPhoneLineVersions:input_type -> toolbus.v1.ListPhoneLineVersionsRequest
+	377, // 442: toolbus.v1.ToolbusService.RestorePhoneLineVersion:input_type -> toolbus.v1.RestorePhoneLineVersionRequest
+	402, // 443: toolbus.v1.ToolbusService.SavePhoneLine:input_type -> toolbus.v1.SavePhoneLineRequest
+	171, // 444: toolbus.v1.ToolbusService.GetPlan:input_type -> toolbus.v1.GetPlanRequest
+	288, // 445: toolbus.v1.ToolbusService.ListPlans:input_type -> toolbus.v1.ListPlansRequest
+	98,  // 446: toolbus.v1.ToolbusService.DeleteSchedule:input_type -> toolbus.v1.DeleteScheduleRequest
+	173, // 447: toolbus.v1.ToolbusService.GetSchedule:input_type -> toolbus.v1.GetScheduleRequest
+	175, // 448: toolbus.v1.ToolbusService.GetScheduleVersion:input_type -> toolbus.v1.GetScheduleVersionRequest
+	294, // 449: toolbus.v1.ToolbusService.ListSchedules:input_type -> toolbus.v1.ListSchedulesRequest
+	290, // 450: toolbus.v1.ToolbusService.ListScheduleRuns:input_type -> toolbus.v1.ListScheduleRunsRequest
+	292, // 451: toolbus.v1.ToolbusService.ListScheduleVersions:input_type -> toolbus.v1.ListScheduleVersionsRequest
+	344, // 452: toolbus.v1.ToolbusService.PreviewSchedule:input_type -> toolbus.v1.PreviewScheduleRequest
+	379, // 453: toolbus.v1.ToolbusService.RestoreScheduleVersion:input_type -> toolbus.v1.RestoreScheduleVersionRequest
+	404, // 454: toolbus.v1.ToolbusService.SaveSchedule:input_type -> toolbus.v1.SaveScheduleRequest
+	100, // 455: toolbus.v1.ToolbusService.DeleteSecret:input_type -> toolbus.v1.DeleteSecretRequest
+	296, // 456: toolbus.v1.ToolbusService.ListSecrets:input_type -> toolbus.v1.ListSecretsRequest
+	406, // 457: toolbus.v1.ToolbusService.SaveSecret:input_type -> toolbus.v1.SaveSecretRequest
+	179, // 458: toolbus.v1.ToolbusService.GetStatement:input_type -> toolbus.v1.GetStatementRequest
+	177, // 459: toolbus.v1.ToolbusService.GetStatementCsv:input_type -> toolbus.v1.GetStatementCsvRequest
+	58,  // 460: toolbus.v1.ToolbusService.CreateSubscription:input_type -> toolbus.v1.CreateSubscriptionRequest
+	102, // 461: toolbus.v1.ToolbusService.DeleteSubscription:input_type -> toolbus.v1.DeleteSubscriptionRequest
+	181, // 462: toolbus.v1.ToolbusService.GetSubscription:input_type -> toolbus.v1.GetSubscriptionRequest
+	298, // 463: toolbus.v1.ToolbusService.ListSubscriptions:input_type -> toolbus.v1.ListSubscriptionsRequest
+	485, // 464: toolbus.v1.ToolbusService.UpdateSubscription:input_type -> toolbus.v1.UpdateSubscriptionRequest
+	23,  // 465: toolbus.v1.ToolbusService.CancelSuiteRun:input_type -> toolbus.v1.CancelSuiteRunRequest
+	60,  // 466: toolbus.v1.ToolbusService.CreateSuiteRun:input_type -> toolbus.v1.CreateSuiteRunRequest
+	185, // 467: toolbus.v1.ToolbusService.GetSuiteRun:input_type -> toolbus.v1.GetSuiteRunRequest
+	300, // 468: toolbus.v1.ToolbusService.ListSuiteRuns:input_type -> toolbus.v1.ListSuiteRunsRequest
+	2,   // 469: toolbus.v1.ToolbusService.AddSuiteCase:input_type -> toolbus.v1.AddSuiteCaseRequest
+	104, // 470: toolbus.v1.ToolbusService.DeleteSuite:input_type -> toolbus.v1.DeleteSuiteRequest
+	183, // 471: toolbus.v1.ToolbusService.GetSuite:input_type -> toolbus.v1.GetSuiteRequest
+	187, // 472: toolbus.v1.ToolbusService.GetSuiteVersion:input_type -> toolbus.v1.GetSuiteVersionRequest
+	306, // 473: toolbus.v1.ToolbusService.ListSuites:input_type -> toolbus.v1.ListSuitesRequest
+	302, // 474: toolbus.v1.ToolbusService.ListSuiteSummaries:input_type -> toolbus.v1.ListSuiteSummariesRequest
+	304, // 475: toolbus.v1.ToolbusService.ListSuiteVersions:input_type -> toolbus.v1.ListSuiteVersionsRequest
+	381, // 476: toolbus.v1.ToolbusService.RestoreSuiteVersion:input_type -> toolbus.v1.RestoreSuiteVersionRequest
+	408, // 477: toolbus.v1.ToolbusService.SaveSuite:input_type -> toolbus.v1.SaveSuiteRequest
+	64,  // 478: toolbus.v1.ToolbusService.CreateTenant:input_type -> toolbus.v1.CreateTenantRequest
+	62,  // 479: toolbus.v1.ToolbusService.CreateTenantKey:input_type -> toolbus.v1.CreateTenantKeyRequest
+	106, // 480: toolbus.v1.ToolbusService.DeleteTenant:input_type -> toolbus.v1.DeleteTenantRequest
+	189, // 481: toolbus.v1.ToolbusService.GetTenant:input_type -> toolbus.v1.GetTenantRequest
+	193, // 482: toolbus.v1.ToolbusService.GetTenantStatement:input_type -> toolbus.v1.GetTenantStatementRequest
+	191, // 483: toolbus.v1.ToolbusService.GetTenantStatementCsv:input_type -> toolbus.v1.GetTenantStatementCsvRequest
+	195, // 484: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:input_type -> toolbus.v1.GetTenantUsageBreakdownRequest
+	308, // 485: toolbus.v1.ToolbusService.ListTenants:input_type -> toolbus.v1.ListTenantsRequest
+	487, // 486: toolbus.v1.ToolbusService.UpdateTenant:input_type -> toolbus.v1.UpdateTenantRequest
+	66,  // 487: toolbus.v1.ToolbusService.CreateToolDraft:input_type -> toolbus.v1.CreateToolDraftRequest
+	68,  // 488: toolbus.v1.ToolbusService.CreateToolPreview:input_type -> toolbus.v1.CreateToolPreviewRequest
+	199, // 489: toolbus.v1.ToolbusService.GetToolSearchSettings:input_type -> toolbus.v1.GetToolSearchSettingsRequest
+	426, // 490: toolbus.v1.ToolbusService.SearchTools:input_type -> toolbus.v1.SearchToolsRequest
+	415, // 491: toolbus.v1.ToolbusService.SaveToolSearchSettings:input_type -> toolbus.v1.SaveToolSearchSettingsRequest
+	108, // 492: toolbus.v1.ToolbusService.DeleteTool:input_type -> toolbus.v1.DeleteToolRequest
+	197, // 493: toolbus.v1.ToolbusService.GetTool:input_type -> toolbus.v1.GetToolRequest
+	201, // 494: toolbus.v1.ToolbusService.GetToolVersion:input_type -> toolbus.v1.GetToolVersionRequest
+	312, // 495: toolbus.v1.ToolbusService.ListTools:input_type -> toolbus.v1.ListToolsRequest
+	310, // 496: toolbus.v1.ToolbusService.ListToolVersions:input_type -> toolbus.v1.ListToolVersionsRequest
+	356, // 497: toolbus.v1.ToolbusService.RefreshToolParameters:input_type -> toolbus.v1.RefreshToolParametersRequest
+	383, // 498: toolbus.v1.ToolbusService.RestoreToolVersion:input_type -> toolbus.v1.RestoreToolVersionRequest
+	410, // 499: toolbus.v1.ToolbusService.SaveTool:input_type -> toolbus.v1.SaveToolRequest
+	25,  // 500: toolbus.v1.ToolbusService.CancelTurn:input_type -> toolbus.v1.CancelTurnRequest
+	71,  // 501: toolbus.v1.ToolbusService.CreateTurn:input_type -> toolbus.v1.CreateTurnRequest
+	436, // 502: toolbus.v1.ToolbusService.StreamTurn:input_type -> toolbus.v1.StreamTurnRequest
+	203, // 503: toolbus.v1.ToolbusService.GetTurn:input_type -> toolbus.v1.GetTurnRequest
+	314, // 504: toolbus.v1.ToolbusService.ListTurns:input_type -> toolbus.v1.ListTurnsRequest
+	250, // 505: toolbus.v1.ToolbusService.ListAllTurns:input_type -> toolbus.v1.ListAllTurnsRequest
+	207, // 506: toolbus.v1.ToolbusService.GetUsage:input_type -> toolbus.v1.GetUsageRequest
+	205, // 507: toolbus.v1.ToolbusService.GetUsageBreakdown:input_type -> toolbus.v1.GetUsageBreakdownRequest
+	209, // 508: toolbus.v1.ToolbusService.GetUserDefaults:input_type -> toolbus.v1.GetUserDefaultsRequest
+	417, // 509: toolbus.v1.ToolbusService.SaveUserDefaults:input_type -> toolbus.v1.SaveUserDefaultsRequest
+	110, // 510: toolbus.v1.ToolbusService.DeleteUser:input_type -> toolbus.v1.DeleteUserRequest
+	211, // 511: toolbus.v1.ToolbusService.GetUser:input_type -> toolbus.v1.GetUserRequest
+	316, // 512: toolbus.v1.ToolbusService.ListUsers:input_type -> toolbus.v1.ListUsersRequest
+	419, // 513: toolbus.v1.ToolbusService.SaveUser:input_type -> toolbus.v1.SaveUserRequest
+	448, // 514: toolbus.v1.ToolbusService.TakeWorkerCalls:input_type -> toolbus.v1.TakeWorkerCallsRequest
+	27,  // 515: toolbus.v1.ToolbusService.CancelWorkflowRun:input_type -> toolbus.v1.CancelWorkflowRunRequest
+	73,  // 516: toolbus.v1.ToolbusService.CreateWorkflowRun:input_type -> toolbus.v1.CreateWorkflowRunRequest
+	215, // 517: toolbus.v1.ToolbusService.GetWorkflowRun:input_type -> toolbus.v1.GetWorkflowRunRequest
+	320, // 518: toolbus.v1.ToolbusService.ListWorkflowRuns:input_type -> toolbus.v1.ListWorkflowRunsRequest
+	318, // 519: toolbus.v1.ToolbusService.ListWorkflowRunItems:input_type -> toolbus.v1.ListWorkflowRunItemsRequest
+	388, // 520: toolbus.v1.ToolbusService.ResumeWorkflowRun:input_type -> toolbus.v1.ResumeWorkflowRunRequest
+	112, // 521: toolbus.v1.ToolbusService.DeleteWorkflow:input_type -> toolbus.v1.DeleteWorkflowRequest
+	213, // 522: toolbus.v1.ToolbusService.GetWorkflow:input_type -> toolbus.v1.GetWorkflowRequest
+	217, // 523: toolbus.v1.ToolbusService.GetWorkflowVersion:input_type -> toolbus.v1.GetWorkflowVersionRequest
+	324, // 524: toolbus.v1.ToolbusService.ListWorkflows:input_type -> toolbus.v1.ListWorkflowsRequest
+	322, // 525: toolbus.v1.ToolbusService.ListWorkflowVersions:input_type -> toolbus.v1.ListWorkflowVersionsRequest
+	385, // 526: toolbus.v1.ToolbusService.RestoreWorkflowVersion:input_type -> toolbus.v1.RestoreWorkflowVersionRequest
+	421, // 527: toolbus.v1.ToolbusService.SaveWorkflow:input_type -> toolbus.v1.SaveWorkflowRequest
+	453, // 528: toolbus.v1.ToolbusService.TestWorkflowNode:input_type -> toolbus.v1.TestWorkflowNodeRequest
+	136, // 529: toolbus.v1.ToolbusService.GetAccount:output_type -> toolbus.v1.GetAccountResponse
+	79,  // 530: toolbus.v1.ToolbusService.DeleteAgent:output_type -> toolbus.v1.DeleteAgentResponse
+	138, // 531: toolbus.v1.ToolbusService.GetAgent:output_type -> toolbus.v1.GetAgentResponse
+	140, // 532: toolbus.v1.ToolbusService.GetAgentVersion:output_type -> toolbus.v1.GetAgentVersionResponse
+	249, // 533: toolbus.v1.ToolbusService.ListAgents:output_type -> toolbus.v1.ListAgentsResponse
+	247, // 534: toolbus.v1.ToolbusService.ListAgentVersions:output_type -> toolbus.v1.ListAgentVersionsResponse
+	350, // 535: toolbus.v1.ToolbusService.PublishAgent:output_type -> toolbus.v1.PublishAgentResponse
+	353, // 536: toolbus.v1.ToolbusService.RefreshAgentTools:output_type -> toolbus.v1.RefreshAgentToolsResponse
+	372, // 537: toolbus.v1.ToolbusService.RestoreAgentVersion:output_type -> toolbus.v1.RestoreAgentVersionResponse
+	395, // 538: toolbus.v1.ToolbusService.SaveAgent:output_type -> toolbus.v1.SaveAgentResponse
+	142, // 539: toolbus.v1.ToolbusService.GetAuditCsv:output_type -> toolbus.v1.GetAuditCsvResponse
+	253, // 540: toolbus.v1.ToolbusService.ListAudit:output_type -> toolbus.v1.ListAuditResponse
+	124, // 541: toolbus.v1.ToolbusService.ExportBundle:output_type -> toolbus.v1.ExportBundleResponse
+	220, // 542: toolbus.v1.ToolbusService.ImportBundle:output_type -> toolbus.v1.ImportBundleResponse
+	12,  // 543: toolbus.v1.ToolbusService.ApproveCall:output_type -> toolbus.v1.ApproveCallResponse
+	22,  // 544: toolbus.v1.ToolbusService.CancelCall:output_type -> toolbus.v1.CancelCallResponse
+	47,  // 545: toolbus.v1.ToolbusService.CreateCall:output_type -> toolbus.v1.CreateCallResponse
+	144, // 546: toolbus.v1.ToolbusService.GetCall:output_type -> toolbus.v1.GetCallResponse
+	255, // 547: toolbus.v1.ToolbusService.ListCalls:output_type -> toolbus.v1.ListCallsResponse
+	360, // 548: toolbus.v1.ToolbusService.RejectCall:output_type -> toolbus.v1.RejectCallResponse
+	368, // 549: toolbus.v1.ToolbusService.ResolveCall:output_type -> toolbus.v1.ResolveCallResponse
+	440, // 550: toolbus.v1.ToolbusService.SubmitCallResult:output_type -> toolbus.v1.SubmitCallResultResponse
+	393, // 551: toolbus.v1.ToolbusService.RetryCall:output_type -> toolbus.v1.RetryCallResponse
+	239, // 552: toolbus.v1.ToolbusService.InstallCatalog:output_type -> toolbus.v1.InstallCatalogResponse
+	257, // 553: toolbus.v1.ToolbusService.ListCatalog:output_type -> toolbus.v1.ListCatalogResponse
+	130, // 554: toolbus.v1.ToolbusService.FollowChanges:output_type -> toolbus.v1.FollowChangesResponse
+	38,  // 555: toolbus.v1.ToolbusService.ConfirmConnection:output_type -> toolbus.v1.ConfirmConnectionResponse
+	49,  // 556: toolbus.v1.ToolbusService.CreateConnectionLink:output_type -> toolbus.v1.CreateConnectionLinkResponse
+	81,  // 557: toolbus.v1.ToolbusService.DeleteConnection:output_type -> toolbus.v1.DeleteConnectionResponse
+	259, // 558: toolbus.v1.ToolbusService.ListConnections:output_type -> toolbus.v1.ListConnectionsResponse
+	397, // 559: toolbus.v1.ToolbusService.SaveConnection:output_type -> toolbus.v1.SaveConnectionResponse
+	83,  // 560: toolbus.v1.ToolbusService.DeleteConnector:output_type -> toolbus.v1.DeleteConnectorResponse
+	146, // 561: toolbus.v1.ToolbusService.GetConnector:output_type -> toolbus.v1.GetConnectorResponse
+	148, // 562: toolbus.v1.ToolbusService.GetConnectorVersion:output_type -> toolbus.v1.GetConnectorVersionResponse
+	263, // 563: toolbus.v1.ToolbusService.ListConnectors:output_type -> toolbus.v1.ListConnectorsResponse
+	261, // 564: toolbus.v1.ToolbusService.ListConnectorVersions:output_type -> toolbus.v1.ListConnectorVersionsResponse
+	374, // 565: toolbus.v1.ToolbusService.RestoreConnectorVersion:output_type -> toolbus.v1.RestoreConnectorVersionResponse
+	399, // 566: toolbus.v1.ToolbusService.SaveConnector:output_type -> toolbus.v1.SaveConnectorResponse
+	51,  // 567: toolbus.v1.ToolbusService.CreateConversation:output_type -> toolbus.v1.CreateConversationResponse
+	53,  // 568: toolbus.v1.ToolbusService.CreateConversationToken:output_type -> toolbus.v1.CreateConversationTokenResponse
+	85,  // 569: toolbus.v1.ToolbusService.DeleteConversation:output_type -> toolbus.v1.DeleteConversationResponse
+	132, // 570: toolbus.v1.ToolbusService.FollowConversation:output_type -> toolbus.v1.FollowConversationResponse
+	134, // 571: toolbus.v1.ToolbusService.ForkConversation:output_type -> toolbus.v1.ForkConversationResponse
+	150, // 572: toolbus.v1.ToolbusService.GetConversation:output_type -> toolbus.v1.GetConversationResponse
+	243, // 573: toolbus.v1.ToolbusService.InterruptConversation:output_type -> toolbus.v1.InterruptConversationResponse
+	265, // 574: toolbus.v1.ToolbusService.ListConversations:output_type -> toolbus.v1.ListConversationsResponse
+	87,  // 575: toolbus.v1.ToolbusService.DeleteDeadLetter:output_type -> toolbus.v1.DeleteDeadLetterResponse
+	267, // 576: toolbus.v1.ToolbusService.ListDeadLetters:output_type -> toolbus.v1.ListDeadLettersResponse
+	363, // 577: toolbus.v1.ToolbusService.ResendDeadLetter:output_type -> toolbus.v1.ResendDeadLetterResponse
+	55,  // 578: toolbus.v1.ToolbusService.CreateFile:output_type -> toolbus.v1.CreateFileResponse
+	490, // 579: toolbus.v1.ToolbusService.UploadFile:output_type -> toolbus.v1.UploadFileResponse
+	89,  // 580: toolbus.v1.ToolbusService.DeleteFile:output_type -> toolbus.v1.DeleteFileResponse
+	154, // 581: toolbus.v1.ToolbusService.GetFile:output_type -> toolbus.v1.GetFileResponse
+	152, // 582: toolbus.v1.ToolbusService.GetFileContent:output_type -> toolbus.v1.GetFileContentResponse
+	116, // 583: toolbus.v1.ToolbusService.DownloadFile:output_type -> toolbus.v1.DownloadFileResponse
+	156, // 584: toolbus.v1.ToolbusService.GetFileUsage:output_type -> toolbus.v1.GetFileUsageResponse
+	269, // 585: toolbus.v1.ToolbusService.ListFiles:output_type -> toolbus.v1.ListFilesResponse
+	91,  // 586: toolbus.v1.ToolbusService.DeleteImport:output_type -> toolbus.v1.DeleteImportResponse
+	158, // 587: toolbus.v1.ToolbusService.GetImport:output_type -> toolbus.v1.GetImportResponse
+	271, // 588: toolbus.v1.ToolbusService.ListImports:output_type -> toolbus.v1.ListImportsResponse
+	222, // 589: toolbus.v1.ToolbusService.ImportMcp:output_type -> toolbus.v1.ImportMcpResponse
+	225, // 590: toolbus.v1.ToolbusService.ImportOpenApi:output_type -> toolbus.v1.ImportOpenApiResponse
+	355, // 591: toolbus.v1.ToolbusService.RefreshImport:output_type -> toolbus.v1.RefreshImportResponse
+	228, // 592: toolbus.v1.ToolbusService.ImportRetell:output_type -> toolbus.v1.ImportRetellResponse
+	160, // 593: toolbus.v1.ToolbusService.GetInsights:output_type -> toolbus.v1.GetInsightsResponse
+	57,  // 594: toolbus.v1.ToolbusService.CreateKey:output_type -> toolbus.v1.CreateKeyResponse
+	93,  // 595: toolbus.v1.ToolbusService.DeleteKey:output_type -> toolbus.v1.DeleteKeyResponse
+	273, // 596: toolbus.v1.ToolbusService.ListKeys:output_type -> toolbus.v1.ListKeysResponse
+	8,   // 597: toolbus.v1.ToolbusService.AppendMessage:output_type -> toolbus.v1.AppendMessageResponse
+	275, // 598: toolbus.v1.ToolbusService.ListMessages:output_type -> toolbus.v1.ListMessagesResponse
+	277, // 599: toolbus.v1.ToolbusService.ListMeterEvents:output_type -> toolbus.v1.ListMeterEventsResponse
+	370, // 600: toolbus.v1.ToolbusService.ResolveMeterEvent:output_type -> toolbus.v1.ResolveMeterEventResponse
+	95,  // 601: toolbus.v1.ToolbusService.DeleteModel:output_type -> toolbus.v1.DeleteModelResponse
+	162, // 602: toolbus.v1.ToolbusService.GetModel:output_type -> toolbus.v1.GetModelResponse
+	164, // 603: toolbus.v1.ToolbusService.GetModelVersion:output_type -> toolbus.v1.GetModelVersionResponse
+	281, // 604: toolbus.v1.ToolbusService.ListModels:output_type -> toolbus.v1.ListModelsResponse
+	279, // 605: toolbus.v1.ToolbusService.ListModelVersions:output_type -> toolbus.v1.ListModelVersionsResponse
+	376, // 606: toolbus.v1.ToolbusService.RestoreModelVersion:output_type -> toolbus.v1.RestoreModelVersionResponse
+	401, // 607: toolbus.v1.ToolbusService.SaveModel:output_type -> toolbus.v1.SaveModelResponse
+	166, // 608: toolbus.v1.ToolbusService.GetNotification:output_type -> toolbus.v1.GetNotificationResponse
+	283, // 609: toolbus.v1.ToolbusService.ListNotifications:output_type -> toolbus.v1.ListNotificationsResponse
+	365, // 610: toolbus.v1.ToolbusService.ResendNotification:output_type -> toolbus.v1.ResendNotificationResponse
+	97,  // 611: toolbus.v1.ToolbusService.DeletePhoneLine:output_type -> toolbus.v1.DeletePhoneLineResponse
+	168, // 612: toolbus.v1.ToolbusService.GetPhoneLine:output_type -> toolbus.v1.GetPhoneLineResponse
+	170, // 613: toolbus.v1.ToolbusService.GetPhoneLineVersion:output_type -> toolbus.v1.GetPhoneLineVersionResponse
+	287, // 614: toolbus.v1.ToolbusService.ListPhoneLines:output_type -> toolbus.v1.ListPhoneLinesResponse
+	285, // 615: toolbus.v1.ToolbusService.ListPhoneLineVersions:output_type -> toolbus.v1.ListPhoneLineVersionsResponse
+	378, // 616: toolbus.v1.ToolbusService.RestorePhoneLineVersion:output_type -> toolbus.v1.RestorePhoneLineVersionResponse
+	403, // 617: toolbus.v1.ToolbusService.SavePhoneLine:output_type -> toolbus.v1.SavePhoneLineResponse
+	172, // 618: toolbus.v1.ToolbusService.GetPlan:output_type -> toolbus.v1.GetPlanResponse
+	289, // 619: toolbus.v1.ToolbusService.ListPlans:output_type -> toolbus.v1.ListPlansResponse
+	99,  // 620: toolbus.v1.ToolbusService.DeleteSchedule:output_type -> toolbus.v1.DeleteScheduleResponse
+	174, // 621: toolbus.v1.ToolbusService.GetSchedule:output_type -> toolbus.v1.GetScheduleResponse
+	176, // 622: toolbus.v1.ToolbusService.GetScheduleVersion:output_type -> toolbus.v1.GetScheduleVersionResponse
+	295, // 623: toolbus.v1.ToolbusService.ListSchedules:output_type -> toolbus.v1.ListSchedulesResponse
+	291, // 624: toolbus.v1.ToolbusService.ListScheduleRuns:output_type -> toolbus.v1.ListScheduleRunsResponse
+	293, // 625: toolbus.v1.ToolbusService.ListScheduleVersions:output_type -> toolbus.v1.ListScheduleVersionsResponse
+	345, // 626: toolbus.v1.ToolbusService.PreviewSchedule:output_type -> toolbus.v1.PreviewScheduleResponse
+	380, // 627: toolbus.v1.ToolbusService.RestoreScheduleVersion:output_type -> toolbus.v1.RestoreScheduleVersionResponse
+	405, // 628: toolbus.v1.ToolbusService.SaveSchedule:output_type -> toolbus.v1.SaveScheduleResponse
+	101, // 629: toolbus.v1.ToolbusService.DeleteSecret:output_type -> toolbus.v1.DeleteSecretResponse
+	297, // 630: toolbus.v1.ToolbusService.ListSecrets:output_type -> toolbus.v1.ListSecretsResponse
+	407, // 631: toolbus.v1.ToolbusService.SaveSecret:output_type -> toolbus.v1.SaveSecretResponse
+	180, // 632: toolbus.v1.ToolbusService.GetStatement:output_type -> toolbus.v1.GetStatementResponse
+	178, // 633: toolbus.v1.ToolbusService.GetStatementCsv:output_type -> toolbus.v1.GetStatementCsvResponse
+	59,  // 634: toolbus.v1.ToolbusService.CreateSubscription:output_type -> toolbus.v1.CreateSubscriptionResponse
+	103, // 635: toolbus.v1.ToolbusService.DeleteSubscription:output_type -> toolbus.v1.DeleteSubscriptionResponse
+	182, // 636: toolbus.v1.ToolbusService.GetSubscription:output_type -> toolbus.v1.GetSubscriptionResponse
+	299, // 637: toolbus.v1.ToolbusService.ListSubscriptions:output_type -> toolbus.v1.ListSubscriptionsResponse
+	486, // 638: toolbus.v1.ToolbusService.UpdateSubscription:output_type -> toolbus.v1.UpdateSubscriptionResponse
+	24,  // 639: toolbus.v1.ToolbusService.CancelSuiteRun:output_type -> toolbus.v1.CancelSuiteRunResponse
+	61,  // 640: toolbus.v1.ToolbusService.CreateSuiteRun:output_type -> toolbus.v1.CreateSuiteRunResponse
+	186, // 641: toolbus.v1.ToolbusService.GetSuiteRun:output_type -> toolbus.v1.GetSuiteRunResponse
+	301, // 642: toolbus.v1.ToolbusService.ListSuiteRuns:output_type -> toolbus.v1.ListSuiteRunsResponse
+	3,   // 643: toolbus.v1.ToolbusService.AddSuiteCase:output_type -> toolbus.v1.AddSuiteCaseResponse
+	105, // 644: toolbus.v1.ToolbusService.DeleteSuite:output_type -> toolbus.v1.DeleteSuiteResponse
+	184, // 645: toolbus.v1.ToolbusService.GetSuite:output_type -> toolbus.v1.GetSuiteResponse
+	188, // 646: toolbus.v1.ToolbusService.GetSuiteVersion:output_type -> toolbus.v1.GetSuiteVersionResponse
+	307, // 647: toolbus.v1.ToolbusService.ListSuites:output_type -> toolbus.v1.ListSuitesResponse
+	303, // 648: toolbus.v1.ToolbusService.ListSuiteSummaries:output_type -> toolbus.v1.ListSuiteSummariesResponse
+	305, // 649: toolbus.v1.ToolbusService.ListSuiteVersions:output_type -> toolbus.v1.ListSuiteVersionsResponse
+	382, // 650: toolbus.v1.ToolbusService.RestoreSuiteVersion:output_type -> toolbus.v1.RestoreSuiteVersionResponse
+	409, // 651: toolbus.v1.ToolbusService.SaveSuite:output_type -> toolbus.v1.SaveSuiteResponse
+	65,  // 652: toolbus.v1.ToolbusService.CreateTenant:output_type -> toolbus.v1.CreateTenantResponse
+	63,  // 653: toolbus.v1.ToolbusService.CreateTenantKey:output_type -> toolbus.v1.CreateTenantKeyResponse
+	107, // 654: toolbus.v1.ToolbusService.DeleteTenant:output_type -> toolbus.v1.DeleteTenantResponse
+	190, // 655: toolbus.v1.ToolbusService.GetTenant:output_type -> toolbus.v1.GetTenantResponse
+	194, // 656: toolbus.v1.ToolbusService.GetTenantStatement:output_type -> toolbus.v1.GetTenantStatementResponse
+	192, // 657: toolbus.v1.ToolbusService.GetTenantStatementCsv:output_type -> toolbus.v1.GetTenantStatementCsvResponse
+	196, // 658: toolbus.v1.ToolbusService.GetTenantUsageBreakdown:output_type -> toolbus.v1.GetTenantUsageBreakdownResponse
+	309, // 659: toolbus.v1.ToolbusService.ListTenants:output_type -> toolbus.v1.ListTenantsResponse
+	488, // 660: toolbus.v1.ToolbusService.UpdateTenant:output_type -> toolbus.v1.UpdateTenantResponse
+	67,  // 661: toolbus.v1.ToolbusService.CreateToolDraft:output_type -> toolbus.v1.CreateToolDraftResponse
+	70,  // 662: toolbus.v1.ToolbusService.CreateToolPreview:output_type -> toolbus.v1.CreateToolPreviewResponse
+	200, // 663: toolbus.v1.ToolbusService.GetToolSearchSettings:output_type -> toolbus.v1.GetToolSearchSettingsResponse
+	427, // 664: toolbus.v1.ToolbusService.SearchTools:output_type -> toolbus.v1.SearchToolsResponse
+	416, // 665: toolbus.v1.ToolbusService.SaveToolSearchSettings:output_type -> toolbus.v1.SaveToolSearchSettingsResponse
+	109, // 666: toolbus.v1.ToolbusService.DeleteTool:output_type -> toolbus.v1.DeleteToolResponse
+	198, // 667: toolbus.v1.ToolbusService.GetTool:output_type -> toolbus.v1.GetToolResponse
+	202, // 668: toolbus.v1.ToolbusService.GetToolVersion:output_type -> toolbus.v1.GetToolVersionResponse
+	313, // 669: toolbus.v1.ToolbusService.ListTools:output_type -> toolbus.v1.ListToolsResponse
+	311, // 670: toolbus.v1.ToolbusService.ListToolVersions:output_type -> toolbus.v1.ListToolVersionsResponse
+	357, // 671: toolbus.v1.ToolbusService.RefreshToolParameters:output_type -> toolbus.v1.RefreshToolParametersResponse
+	384, // 672: toolbus.v1.ToolbusService.RestoreToolVersion:output_type -> toolbus.v1.RestoreToolVersionResponse
+	414, // 673: toolbus.v1.ToolbusService.SaveTool:output_type -> toolbus.v1.SaveToolResponse
+	26,  // 674: toolbus.v1.ToolbusService.CancelTurn:output_type -> toolbus.v1.CancelTurnResponse
+	72,  // 675: toolbus.v1.ToolbusService.CreateTurn:output_type -> toolbus.v1.CreateTurnResponse
+	437, // 676: toolbus.v1.ToolbusService.StreamTurn:output_type -> toolbus.v1.StreamTurnResponse
+	204, // 677: toolbus.v1.ToolbusService.GetTurn:output_type -> toolbus.v1.GetTurnResponse
+	315, // 678: toolbus.v1.ToolbusService.ListTurns:output_type -> toolbus.v1.ListTurnsResponse
+	251, // 679: toolbus.v1.ToolbusService.ListAllTurns:output_type -> toolbus.v1.ListAllTurnsResponse
+	208, // 680: toolbus.v1.ToolbusService.GetUsage:output_type -> toolbus.v1.GetUsageResponse
+	206, // 681: toolbus.v1.ToolbusService.GetUsageBreakdown:output_type -> toolbus.v1.GetUsageBreakdownResponse
+	210, // 682: toolbus.v1.ToolbusService.GetUserDefaults:output_type -> toolbus.v1.GetUserDefaultsResponse
+	418, // 683: toolbus.v1.ToolbusService.SaveUserDefaults:output_type -> toolbus.v1.SaveUserDefaultsResponse
+	111, // 684: toolbus.v1.ToolbusService.DeleteUser:output_type -> toolbus.v1.DeleteUserResponse
+	212, // 685: toolbus.v1.ToolbusService.GetUser:output_type -> toolbus.v1.GetUserResponse
+	317, // 686: toolbus.v1.ToolbusService.ListUsers:output_type -> toolbus.v1.ListUsersResponse
+	420, // 687: toolbus.v1.ToolbusService.SaveUser:output_type -> toolbus.v1.SaveUserResponse
+	449, // 688: toolbus.v1.ToolbusService.TakeWorkerCalls:output_type -> toolbus.v1.TakeWorkerCallsResponse
+	28,  // 689: toolbus.v1.ToolbusService.CancelWorkflowRun:output_type -> toolbus.v1.CancelWorkflowRunResponse
+	74,  // 690: toolbus.v1.ToolbusService.CreateWorkflowRun:output_type -> toolbus.v1.CreateWorkflowRunResponse
+	216, // 691: toolbus.v1.ToolbusService.GetWorkflowRun:output_type -> toolbus.v1.GetWorkflowRunResponse
+	321, // 692: toolbus.v1.ToolbusService.ListWorkflowRuns:output_type -> toolbus.v1.ListWorkflowRunsResponse
+	319, // 693: toolbus.v1.ToolbusService.ListWorkflowRunItems:output_type -> toolbus.v1.ListWorkflowRunItemsResponse
+	389, // 694: toolbus.v1.ToolbusService.ResumeWorkflowRun:output_type -> toolbus.v1.ResumeWorkflowRunResponse
+	113, // 695: toolbus.v1.ToolbusService.DeleteWorkflow:output_type -> toolbus.v1.DeleteWorkflowResponse
+	214, // 696: toolbus.v1.ToolbusService.GetWorkflow:output_type -> toolbus.v1.GetWorkflowResponse
+	218, // 697: toolbus.v1.ToolbusService.GetWorkflowVersion:output_type -> toolbus.v1.GetWorkflowVersionResponse
+	325, // 698: toolbus.v1.ToolbusService.ListWorkflows:output_type -> toolbus.v1.ListWorkflowsResponse
+	323, // 699: toolbus.v1.ToolbusService.ListWorkflowVersions:output_type -> toolbus.v1.ListWorkflowVersionsResponse
+	386, // 700: toolbus.v1.ToolbusService.RestoreWorkflowVersion:output_type -> toolbus.v1.RestoreWorkflowVersionResponse
+	422, // 701: toolbus.v1.ToolbusService.SaveWorkflow:output_type -> toolbus.v1.SaveWorkflowResponse
+	454, // 702: toolbus.v1.ToolbusService.TestWorkflowNode:output_type -> toolbus.v1.TestWorkflowNodeResponse
+	529, // [529:703] is the sub-list for method output_type
+	355, // [355:529] is the sub-list for method input_type
+	355, // [355:355] is the sub-list for extension type_name
+	355, // [355:355] is the sub-list for extension extendee
+	0,   // [0:355] is the sub-list for field type_name
 }
 
 func init() { file_toolbus_v1_toolbus_proto_init() }
@@ -36407,44 +36988,41 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[121].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[127].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[128].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[129].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[135].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[139].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[149].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[153].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[157].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[193].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[194].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[203].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[204].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[131].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[137].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[141].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[151].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[155].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[159].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[195].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[196].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[205].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[217].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[206].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[207].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[219].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[222].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[225].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[221].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[224].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[227].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[228].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[229].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[230].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[231].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[232].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[234].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[233].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[235].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[237].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[238].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[240].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[242].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[243].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[244].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[245].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[246].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[247].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[248].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[249].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[250].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[251].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[252].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[253].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[254].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[255].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[256].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[257].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[258].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[259].OneofWrappers = []any{}
@@ -36509,88 +37087,96 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[318].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[319].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[320].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[321].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[322].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[323].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[324].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[325].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[326].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[327].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[328].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[329].OneofWrappers = []any{
-		(*Once_Flag)(nil),
-		(*Once_Object)(nil),
-	}
 	file_toolbus_v1_toolbus_proto_msgTypes[330].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[331].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[332].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[333].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[334].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[335].OneofWrappers = []any{
+		(*Once_Flag)(nil),
+		(*Once_Object)(nil),
+	}
+	file_toolbus_v1_toolbus_proto_msgTypes[336].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[337].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[338].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[340].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[341].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[344].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[346].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[347].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[352].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[351].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[354].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[359].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[360].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[381].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[383].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[385].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[387].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[389].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[393].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[395].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[397].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[401].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[403].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[366].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[367].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[388].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[390].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[392].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[394].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[396].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[400].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[402].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[404].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[406].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[414].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[416].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[419].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[424].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[428].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[429].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[434].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[408].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[410].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[411].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[413].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[421].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[423].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[426].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[431].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[435].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[436].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[437].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[438].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[439].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[441].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[442].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[443].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[444].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[445].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[448].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[449].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[450].OneofWrappers = []any{
+	file_toolbus_v1_toolbus_proto_msgTypes[446].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[447].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[450].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[451].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[452].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[453].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[456].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[457].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[458].OneofWrappers = []any{
 		(*ToolChoice_Text)(nil),
 		(*ToolChoice_Object)(nil),
 	}
-	file_toolbus_v1_toolbus_proto_msgTypes[457].OneofWrappers = []any{
+	file_toolbus_v1_toolbus_proto_msgTypes[465].OneofWrappers = []any{
 		(*ToolEntry_Text)(nil),
 		(*ToolEntry_Object)(nil),
 	}
-	file_toolbus_v1_toolbus_proto_msgTypes[458].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[467].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[469].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[470].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[473].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[476].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[466].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[475].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[477].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[478].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[481].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[484].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[485].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[486].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[488].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[490].OneofWrappers = []any{}
-	file_toolbus_v1_toolbus_proto_msgTypes[491].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[489].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[492].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[493].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[494].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[496].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[498].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[499].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[501].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[502].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_toolbus_v1_toolbus_proto_rawDesc), len(file_toolbus_v1_toolbus_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   495,
+			NumMessages:   503,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

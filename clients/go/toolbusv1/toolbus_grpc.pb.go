@@ -47,6 +47,7 @@ const (
 	ToolbusService_RetryCall_FullMethodName               = "/toolbus.v1.ToolbusService/RetryCall"
 	ToolbusService_InstallCatalog_FullMethodName          = "/toolbus.v1.ToolbusService/InstallCatalog"
 	ToolbusService_ListCatalog_FullMethodName             = "/toolbus.v1.ToolbusService/ListCatalog"
+	ToolbusService_FollowChanges_FullMethodName           = "/toolbus.v1.ToolbusService/FollowChanges"
 	ToolbusService_ConfirmConnection_FullMethodName       = "/toolbus.v1.ToolbusService/ConfirmConnection"
 	ToolbusService_CreateConnectionLink_FullMethodName    = "/toolbus.v1.ToolbusService/CreateConnectionLink"
 	ToolbusService_DeleteConnection_FullMethodName        = "/toolbus.v1.ToolbusService/DeleteConnection"
@@ -140,6 +141,7 @@ const (
 	ToolbusService_GetSuite_FullMethodName                = "/toolbus.v1.ToolbusService/GetSuite"
 	ToolbusService_GetSuiteVersion_FullMethodName         = "/toolbus.v1.ToolbusService/GetSuiteVersion"
 	ToolbusService_ListSuites_FullMethodName              = "/toolbus.v1.ToolbusService/ListSuites"
+	ToolbusService_ListSuiteSummaries_FullMethodName      = "/toolbus.v1.ToolbusService/ListSuiteSummaries"
 	ToolbusService_ListSuiteVersions_FullMethodName       = "/toolbus.v1.ToolbusService/ListSuiteVersions"
 	ToolbusService_RestoreSuiteVersion_FullMethodName     = "/toolbus.v1.ToolbusService/RestoreSuiteVersion"
 	ToolbusService_SaveSuite_FullMethodName               = "/toolbus.v1.ToolbusService/SaveSuite"
@@ -250,8 +252,10 @@ type ToolbusServiceClient interface {
 	RetryCall(ctx context.Context, in *RetryCallRequest, opts ...grpc.CallOption) (*RetryCallResponse, error)
 	// Save all of a plugin's tools, or none
 	InstallCatalog(ctx context.Context, in *InstallCatalogRequest, opts ...grpc.CallOption) (*InstallCatalogResponse, error)
-	// List the ready plugins, with the settings that each needs
+	// List the ready plugins, with the settings that each needs and where it is installed
 	ListCatalog(ctx context.Context, in *ListCatalogRequest, opts ...grpc.CallOption) (*ListCatalogResponse, error)
+	// Events: `ready`, then `changed` with the `kinds` of the tenant's data to read again
+	FollowChanges(ctx context.Context, in *FollowChangesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FollowChangesResponse], error)
 	// Confirm that it was this user who came back to the connector's `return_url`
 	ConfirmConnection(ctx context.Context, in *ConfirmConnectionRequest, opts ...grpc.CallOption) (*ConfirmConnectionResponse, error)
 	// Make a link at which a user connects their account
@@ -438,6 +442,8 @@ type ToolbusServiceClient interface {
 	GetSuiteVersion(ctx context.Context, in *GetSuiteVersionRequest, opts ...grpc.CallOption) (*GetSuiteVersionResponse, error)
 	// List suites by name
 	ListSuites(ctx context.Context, in *ListSuitesRequest, opts ...grpc.CallOption) (*ListSuitesResponse, error)
+	// List suites by name, without their cases
+	ListSuiteSummaries(ctx context.Context, in *ListSuiteSummariesRequest, opts ...grpc.CallOption) (*ListSuiteSummariesResponse, error)
 	// List the suite's versions, newest first
 	ListSuiteVersions(ctx context.Context, in *ListSuiteVersionsRequest, opts ...grpc.CallOption) (*ListSuiteVersionsResponse, error)
 	// Save an earlier version of the suite again, with its stored credentials
@@ -806,6 +812,25 @@ func (c *toolbusServiceClient) ListCatalog(ctx context.Context, in *ListCatalogR
 	return out, nil
 }
 
+func (c *toolbusServiceClient) FollowChanges(ctx context.Context, in *FollowChangesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FollowChangesResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[0], ToolbusService_FollowChanges_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[FollowChangesRequest, FollowChangesResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type ToolbusService_FollowChangesClient = grpc.ServerStreamingClient[FollowChangesResponse]
+
 func (c *toolbusServiceClient) ConfirmConnection(ctx context.Context, in *ConfirmConnectionRequest, opts ...grpc.CallOption) (*ConfirmConnectionResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ConfirmConnectionResponse)
@@ -958,7 +983,7 @@ func (c *toolbusServiceClient) DeleteConversation(ctx context.Context, in *Delet
 
 func (c *toolbusServiceClient) FollowConversation(ctx context.Context, in *FollowConversationRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FollowConversationResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[0], ToolbusService_FollowConversation_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[1], ToolbusService_FollowConversation_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -1057,7 +1082,7 @@ func (c *toolbusServiceClient) CreateFile(ctx context.Context, in *CreateFileReq
 
 func (c *toolbusServiceClient) UploadFile(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[UploadFileRequest, UploadFileResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[1], ToolbusService_UploadFile_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[2], ToolbusService_UploadFile_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -1100,7 +1125,7 @@ func (c *toolbusServiceClient) GetFileContent(ctx context.Context, in *GetFileCo
 
 func (c *toolbusServiceClient) DownloadFile(ctx context.Context, in *DownloadFileRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DownloadFileResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[2], ToolbusService_DownloadFile_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[3], ToolbusService_DownloadFile_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -1757,6 +1782,16 @@ func (c *toolbusServiceClient) ListSuites(ctx context.Context, in *ListSuitesReq
 	return out, nil
 }
 
+func (c *toolbusServiceClient) ListSuiteSummaries(ctx context.Context, in *ListSuiteSummariesRequest, opts ...grpc.CallOption) (*ListSuiteSummariesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListSuiteSummariesResponse)
+	err := c.cc.Invoke(ctx, ToolbusService_ListSuiteSummaries_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *toolbusServiceClient) ListSuiteVersions(ctx context.Context, in *ListSuiteVersionsRequest, opts ...grpc.CallOption) (*ListSuiteVersionsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListSuiteVersionsResponse)
@@ -2029,7 +2064,7 @@ func (c *toolbusServiceClient) CreateTurn(ctx context.Context, in *CreateTurnReq
 
 func (c *toolbusServiceClient) StreamTurn(ctx context.Context, in *StreamTurnRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[StreamTurnResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[3], ToolbusService_StreamTurn_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[4], ToolbusService_StreamTurn_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -2158,7 +2193,7 @@ func (c *toolbusServiceClient) SaveUser(ctx context.Context, in *SaveUserRequest
 
 func (c *toolbusServiceClient) TakeWorkerCalls(ctx context.Context, in *TakeWorkerCallsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[TakeWorkerCallsResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[4], ToolbusService_TakeWorkerCalls_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &ToolbusService_ServiceDesc.Streams[5], ToolbusService_TakeWorkerCalls_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -2369,8 +2404,10 @@ type ToolbusServiceServer interface {
 	RetryCall(context.Context, *RetryCallRequest) (*RetryCallResponse, error)
 	// Save all of a plugin's tools, or none
 	InstallCatalog(context.Context, *InstallCatalogRequest) (*InstallCatalogResponse, error)
-	// List the ready plugins, with the settings that each needs
+	// List the ready plugins, with the settings that each needs and where it is installed
 	ListCatalog(context.Context, *ListCatalogRequest) (*ListCatalogResponse, error)
+	// Events: `ready`, then `changed` with the `kinds` of the tenant's data to read again
+	FollowChanges(*FollowChangesRequest, grpc.ServerStreamingServer[FollowChangesResponse]) error
 	// Confirm that it was this user who came back to the connector's `return_url`
 	ConfirmConnection(context.Context, *ConfirmConnectionRequest) (*ConfirmConnectionResponse, error)
 	// Make a link at which a user connects their account
@@ -2557,6 +2594,8 @@ type ToolbusServiceServer interface {
 	GetSuiteVersion(context.Context, *GetSuiteVersionRequest) (*GetSuiteVersionResponse, error)
 	// List suites by name
 	ListSuites(context.Context, *ListSuitesRequest) (*ListSuitesResponse, error)
+	// List suites by name, without their cases
+	ListSuiteSummaries(context.Context, *ListSuiteSummariesRequest) (*ListSuiteSummariesResponse, error)
 	// List the suite's versions, newest first
 	ListSuiteVersions(context.Context, *ListSuiteVersionsRequest) (*ListSuiteVersionsResponse, error)
 	// Save an earlier version of the suite again, with its stored credentials
@@ -2749,6 +2788,9 @@ func (UnimplementedToolbusServiceServer) InstallCatalog(context.Context, *Instal
 }
 func (UnimplementedToolbusServiceServer) ListCatalog(context.Context, *ListCatalogRequest) (*ListCatalogResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListCatalog not implemented")
+}
+func (UnimplementedToolbusServiceServer) FollowChanges(*FollowChangesRequest, grpc.ServerStreamingServer[FollowChangesResponse]) error {
+	return status.Error(codes.Unimplemented, "method FollowChanges not implemented")
 }
 func (UnimplementedToolbusServiceServer) ConfirmConnection(context.Context, *ConfirmConnectionRequest) (*ConfirmConnectionResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ConfirmConnection not implemented")
@@ -3028,6 +3070,9 @@ func (UnimplementedToolbusServiceServer) GetSuiteVersion(context.Context, *GetSu
 }
 func (UnimplementedToolbusServiceServer) ListSuites(context.Context, *ListSuitesRequest) (*ListSuitesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListSuites not implemented")
+}
+func (UnimplementedToolbusServiceServer) ListSuiteSummaries(context.Context, *ListSuiteSummariesRequest) (*ListSuiteSummariesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListSuiteSummaries not implemented")
 }
 func (UnimplementedToolbusServiceServer) ListSuiteVersions(context.Context, *ListSuiteVersionsRequest) (*ListSuiteVersionsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListSuiteVersions not implemented")
@@ -3661,6 +3706,17 @@ func _ToolbusService_ListCatalog_Handler(srv interface{}, ctx context.Context, d
 	}
 	return interceptor(ctx, in, info, handler)
 }
+
+func _ToolbusService_FollowChanges_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(FollowChangesRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(ToolbusServiceServer).FollowChanges(m, &grpc.GenericServerStream[FollowChangesRequest, FollowChangesResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type ToolbusService_FollowChangesServer = grpc.ServerStreamingServer[FollowChangesResponse]
 
 func _ToolbusService_ConfirmConnection_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ConfirmConnectionRequest)
@@ -5311,6 +5367,24 @@ func _ToolbusService_ListSuites_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ToolbusService_ListSuiteSummaries_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListSuiteSummariesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ToolbusServiceServer).ListSuiteSummaries(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ToolbusService_ListSuiteSummaries_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ToolbusServiceServer).ListSuiteSummaries(ctx, req.(*ListSuiteSummariesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _ToolbusService_ListSuiteVersions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListSuiteVersionsRequest)
 	if err := dec(in); err != nil {
@@ -6737,6 +6811,10 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ToolbusService_ListSuites_Handler,
 		},
 		{
+			MethodName: "ListSuiteSummaries",
+			Handler:    _ToolbusService_ListSuiteSummaries_Handler,
+		},
+		{
 			MethodName: "ListSuiteVersions",
 			Handler:    _ToolbusService_ListSuiteVersions_Handler,
 		},
@@ -6946,6 +7024,11 @@ var ToolbusService_ServiceDesc = grpc.ServiceDesc{
 		},
 	},
 	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "FollowChanges",
+			Handler:       _ToolbusService_FollowChanges_Handler,
+			ServerStreams: true,
+		},
 		{
 			StreamName:    "FollowConversation",
 			Handler:       _ToolbusService_FollowConversation_Handler,
