@@ -39,6 +39,12 @@ test('each kind of change is hinted, without content, and to no other tenant', a
   await own.hears('definitions');
   await api.post('/v1/calls', { tool: 'look' });
   await own.hears('calls');
+  const model = await fakeModel(['Hello.']);
+  cleanUps.push(model.stop);
+  await api.put('/v1/models/main', model.definition);
+  const { id } = await api.post('/v1/conversations', { model: 'main' });
+  await api.post('/v1/turns', { conversation_id: id, input: 'Hi' });
+  await own.hears('conversations');
   await own.hears('usage');
   await api.put('/v1/workflows/tour', { nodes: [{ id: 'first', tool: 'look' }] });
   await api.post('/v1/workflow-runs', { workflow: 'tour' });
