@@ -14,8 +14,8 @@ import { UserFilter } from './user-filter';
 export const RUN_COLUMNS: Column<WorkflowRun>[] = [
   { header: 'Workflow', cell: ({ workflow }) => <span className={styles.name}>{workflow}</span> },
   { header: 'Status', cell: (run) => <RunBadges run={run} /> },
-  { header: 'Schedule', cell: ({ schedule }) => schedule },
   USER_COLUMN,
+  { header: 'Schedule', cell: ({ schedule }) => schedule },
   { header: 'Id', cell: ({ id }) => <span className="mono muted">{shortId(id)}</span> },
   {
     header: 'Duration',
