@@ -1,5 +1,5 @@
 import { setUpConsole } from './harness';
-import { choose, press } from './harness/controls';
+import { choose, fill, press, showTab, submit } from './harness/controls';
 
 const app = setUpConsole();
 
@@ -59,4 +59,22 @@ test('Update all moves the pins of states and of the opening, and Versions shows
     .getByRole('group', { name: 'Changes to States' })
     .locator('ins', { hasText: '"version": 2' })
     .waitFor();
+});
+
+test('a variable stays text unless another type is chosen, and needs a name that can be filled', async () => {
+  const { visit, page, save } = await openAgent({ variables: { count: 'none' } });
+  const valueOf = (name: string) => page.getByRole('textbox', { name, exact: true });
+  await showTab(page, 'Opening and settings');
+  await press(page, 'Add variable');
+  await fill(page.getByRole('dialog'), 'Name', 'shop price');
+  await press(page, 'Add');
+  await visit.sees('with no spaces');
+  await fill(page.getByRole('dialog'), 'Name', 'price');
+  await submit(page, 'Add');
+  await valueOf('price').fill('19.90');
+  await page.getByRole('combobox', { name: 'Type of count' }).selectOption('number');
+  await visit.sees('This must be a number');
+  await visit.inspectWithPhone('agent-variables');
+  await valueOf('count').fill('12345678901');
+  expect((await save()).variables).toEqual({ count: 12345678901, price: '19.90' });
 });

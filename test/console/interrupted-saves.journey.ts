@@ -44,7 +44,7 @@ test('a new mock with a method but no URL is saved, though the reply is lost and
   });
 });
 
-test('an import is made once, and is accepted again after its server has moved', async () => {
+test("an import is made once, and is accepted again after its server has moved, with a colleague's rule", async () => {
   const [first, second] = [await using(fakeEndpoint({ body: {} })), await using(fakeEndpoint({ body: {} }))];
   const document = {
     openapi: '3.0.3',
@@ -76,10 +76,20 @@ test('an import is made once, and is accepted again after its server has moved',
   await press(page, 'Refresh shop');
   await visit.sees('The source now sends calls to');
   await press(page, 'Import it again');
+  await fill(page, 'Exclude', 'DELETE *');
+  const rules = [{ match: 'GET *', approval: true }];
+  await tenant.post('/v1/imports/openapi', { name: 'shop', url: source.url, base_url: first.url, rules });
+  await press(page, 'Preview');
+  await submit(page, 'Preview both');
+  await page.getByRole('button', { name: 'Import 1 tool' }).waitFor();
+  await fill(page, 'Base URL', '');
   await press(page, 'Preview');
   await press(page, 'Import 1 tool');
   await page.getByRole('button', { name: 'Refresh shop' }).waitFor();
-  expect((await tenant.get('/v1/tools/shop_list')).target.url).toBe(`${second.url}/orders`);
+  expect(await tenant.get('/v1/tools/shop_list')).toMatchObject({
+    approval: true,
+    target: { url: `${second.url}/orders` },
+  });
 });
 
 test("a save keeps a colleague's need for approval, and does not bring back a deleted tool", async () => {

@@ -14,12 +14,14 @@ export interface Conflict {
   theirs: object | undefined;
   /** Saves this over their version. */
   save(body: JsonObject): void;
+  /** Where `save` does something else first. */
+  saveLabel?: string;
   dismiss(): void;
 }
 
 /** Shows two people's edits of one definition, and saves them together. */
 export function ConflictDialog({ name, conflict }: { name: string; conflict: Conflict }): ReactNode {
-  const { base, mine, theirs, save, dismiss } = conflict;
+  const { base, mine, theirs, save, saveLabel = 'Save both', dismiss } = conflict;
   const [sides, setSides] = useState(new Map<string, string>());
   const { merged, clashes } = mergeEdits(
     { base, mine, theirs: theirs ?? base },
@@ -33,7 +35,7 @@ export function ConflictDialog({ name, conflict }: { name: string; conflict: Con
         disabled={clashes.some(({ path }) => !sides.has(path))}
         onClick={() => save(merged)}
       >
-        {theirs ? 'Save both' : 'Create it again'}
+        {theirs ? saveLabel : 'Create it again'}
       </Button>
     </>
   );

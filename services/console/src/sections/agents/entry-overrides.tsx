@@ -3,7 +3,7 @@ import { type Inputs, isIdempotent, type Result, type Tool, type ToolPattern } f
 import { type JsonObject, ownValue } from '#json';
 import { unlessEmpty } from '../../definitions/emptiness';
 import { JsonSetting } from '../../definitions/json-setting';
-import { type Library, named, schemaOfTool } from '../../definitions/library';
+import { named, schemaOfTool } from '../../definitions/library';
 import { OnceFields } from '../../definitions/once-fields';
 import { ApprovalOverride, INHERITED, ModeOverride } from '../../definitions/override-fields';
 import { parametersOf, withKey } from '../../definitions/parameters';
@@ -29,7 +29,6 @@ interface EntryOverridesProps {
   value: Overrides;
   /** The tool that the entry names. */
   tool?: Tool;
-  library: Library;
   onChange: (fields: Overrides) => void;
   /** Stands before the first choices, in their row. */
   children?: ReactNode;
@@ -39,7 +38,6 @@ interface EntryOverridesProps {
 export function EntryOverrides({
   value: entry,
   tool,
-  library,
   onChange: patch,
   children,
 }: EntryOverridesProps): ReactNode {
@@ -103,12 +101,7 @@ export function EntryOverrides({
           onChange={(inputs) => patch({ inputs: inputs as Inputs | undefined })}
         />
       ) : (
-        <InputOverrides
-          tool={tool}
-          library={library}
-          inputs={entry.inputs}
-          onChange={(inputs) => patch({ inputs })}
-        />
+        <InputOverrides tool={tool} inputs={entry.inputs} onChange={(inputs) => patch({ inputs })} />
       )}
       {AS_JSON.map(([field, label, hint]) => (
         <JsonSetting
@@ -125,13 +118,12 @@ export function EntryOverrides({
 
 interface InputOverridesProps {
   tool: Tool | undefined;
-  library: Library;
   inputs: Inputs | undefined;
   onChange: (inputs: Inputs | undefined) => void;
 }
 
-function InputOverrides({ tool, library, inputs, onChange }: InputOverridesProps): ReactNode {
-  const parameters = parametersOf(schemaOfTool(tool, library));
+function InputOverrides({ tool, inputs, onChange }: InputOverridesProps): ReactNode {
+  const parameters = parametersOf(schemaOfTool(tool));
   // An override for a parameter that this version lacks is listed too, so that it can be cleared.
   const names = [...new Set([...parameters.map(({ name }) => name), ...Object.keys(inputs ?? {})])];
   return names.map((name) => {

@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo } from 'react';
 import { Link } from 'react-router';
 import type { Tool, ToolEntry, ToolPattern } from '#contracts';
-import { path, useAll, useReach } from '../../api';
+import { path, useGet, useReach } from '../../api';
 import { unlessEmpty } from '../../definitions/emptiness';
 import { isImplicit, named, namesOf } from '../../definitions/library';
 import { Badge, formatCountOf } from '../../kit';
@@ -46,8 +46,7 @@ export function NamedSummary({ entry, tools }: { entry: ToolEntry; tools: Tool[]
 }
 
 function PinnedDescription({ name, version }: Pick<FullEntry, 'name' | 'version'>): ReactNode {
-  const versions = useAll<Tool>(path`/v1/tools/${name}/versions`);
-  return versions.data?.find((one) => one.version === version)?.description;
+  return useGet<Tool>(path`/v1/tools/${name}/versions/${version!}`).data?.description;
 }
 
 export function PatternSummary({ pattern, tools }: { pattern: ToolPattern; tools: Tool[] }): ReactNode {

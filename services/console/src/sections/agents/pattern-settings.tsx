@@ -100,7 +100,7 @@ export function PatternSettings({
       {isValid && <Matches tools={toolsMatching(pattern, library.tools)} isSearched={pattern.search} />}
       <h3>For each of them</h3>
       <Editable>
-        <EntryOverrides value={pattern} library={library} onChange={patch} />
+        <EntryOverrides value={pattern} onChange={patch} />
       </Editable>
     </Dialog>
   );

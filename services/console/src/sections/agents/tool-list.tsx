@@ -1,10 +1,11 @@
 import { ArrowUp, Asterisk, Plus, Settings2, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { type AgentToolEntry, isToolPattern } from '#contracts';
+import { stringifyJson } from '#json';
 import { useCan } from '../../api';
 import { unlessEmpty } from '../../definitions/emptiness';
 import { ToolPicker } from '../../definitions/tool-picker';
-import { Button, CopyButton, IconButton } from '../../kit';
+import { Button, CopyButton, IconButton, toast } from '../../kit';
 import { type AgentBody, allEntriesOf, entryNames, fullEntry } from './agent-edits';
 import type { AgentProps } from './agent-props';
 import styles from './agents.module.css';
@@ -35,7 +36,7 @@ export function ToolList({
   withEntries,
 }: ToolListProps): ReactNode {
   const [adding, setAdding] = useState<'tool' | 'pattern'>();
-  const [opened, setOpened] = useState<number>();
+  const [opened, setOpened] = useState<{ index: number; entry: AgentToolEntry }>();
   const canDefine = useCan('define');
   const set = (next: AgentToolEntry[]): void => editing.draft.set(withEntries(next));
 
@@ -50,12 +51,14 @@ export function ToolList({
     setOpened(undefined);
   }
 
-  function settingsOf(index: number): ReactNode {
-    const entry = entries[index];
-    if (!entry) return null;
+  function settingsOf({ index, entry }: NonNullable<typeof opened>): ReactNode {
     const shared = {
       library,
-      onApply: (next: AgentToolEntry) => set(entries.with(index, next)),
+      onApply(next: AgentToolEntry) {
+        // An editor without edits follows what a colleague saves, also under this dialog.
+        if (stringifyJson(entries[index] ?? null) === stringifyJson(entry)) set(entries.with(index, next));
+        else toast.error('Nothing was applied, because somebody else has changed this entry. Open it again.');
+      },
       onClose: close,
     };
     return isToolPattern(entry) ? (
@@ -97,7 +100,7 @@ export function ToolList({
                   label={`Settings of ${label}`}
                   icon={Settings2}
                   size="small"
-                  onClick={() => setOpened(index)}
+                  onClick={() => setOpened({ index, entry })}
                 />
                 {!isToolPattern(entry) && <CopyButton label={`Copy the name ${label}`} text={label} />}
                 {canDefine && (

@@ -44,7 +44,7 @@ export function ToolSettings({ library, entry: given, onApply, onClose }: ToolSe
     >
       <ErrorNotice error={versions.error} />
       <Editable>
-        <EntryOverrides value={entry} tool={tool} library={library} onChange={patch}>
+        <EntryOverrides value={entry} tool={tool} onChange={patch}>
           <SelectField
             label="Version"
             value={String(entry.version ?? '')}

@@ -94,7 +94,7 @@ function SavedTool({ tool, isDeleted }: { tool: Tool; isDeleted: boolean }): Rea
         <Button
           variant={draft.isDirty ? 'primary' : 'secondary'}
           busy={editor.isSaving}
-          onClick={() => draft.isDirty && editor.save()}
+          onClick={editor.save}
         >
           Save
         </Button>

@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { TOOL_DEFAULTS } from '#contracts';
 import { isOutputPath } from '#placeholders';
+import { faultOfName, PLACEHOLDER_KEY } from '../../../definitions/names';
 import { Button, Card, KeyValueEditor, NumberField, Switch, TextField } from '../../../kit';
 import { Disclosure } from '../disclosure';
 import styles from '../tools.module.css';
@@ -62,7 +63,14 @@ export function OutputSettings({ editor }: { editor: Editor }): ReactNode {
           noun="variable"
           valuePlaceholder="customer.id"
           pairs={form.variables}
-          errorOf={(name) => errorAt(`outputs.variables.${name}`)}
+          errorOf={(name) =>
+            errorAt(`outputs.variables.${name}`) ??
+            (name &&
+              faultOfName(name.trim(), PLACEHOLDER_KEY, [])?.replace(
+                'Use',
+                'For {vars.name} to read it, name it with',
+              ))
+          }
           onChange={(variables) => patch({ variables })}
         />
         <JsonField

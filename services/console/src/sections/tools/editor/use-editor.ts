@@ -105,8 +105,6 @@ export function useEditor({ saved, onSaved, onFault }: EditorOptions): Editor {
   );
 
   function save(sent: ToolForm, etag: string | null): void {
-    const refusal = refusalOfNames(nameFaults);
-    if (refusal) return toast.error(refusal.message);
     setSentText(stringifyJson(sent));
     saving.mutate(
       { sent, etag },
@@ -162,7 +160,11 @@ export function useEditor({ saved, onSaved, onFault }: EditorOptions): Editor {
     previewFault: blocking.length > 0 ? refusalOf(blocking) : (preview.error ?? undefined),
     faults,
     errorAt: (field) => fieldError(refusalOf(faults), field),
-    save: () => save(form, draft.etag),
+    save() {
+      const refusal = refusalOfNames(nameFaults);
+      if (refusal) toast.error(refusal.message);
+      else if (draft.isDirty || !saved) save(form, draft.etag);
+    },
     isSaving: saving.isPending,
     saveError,
     conflict: conflict && conflictWith(conflict.current),

@@ -2,6 +2,8 @@ import { ScanSearch } from 'lucide-react';
 import { type ComponentProps, type ReactNode, useRef, useState } from 'react';
 import type { ToolImport, ToolImportReport } from '#contracts';
 import { api, fieldError, useAction } from '../../../api';
+import { ConflictDialog } from '../../../definitions/conflict-dialog';
+import { named } from '../../../definitions/library';
 import { Button, Card, DraftNotice, Empty, ErrorNotice, KeyValueEditor, Segmented } from '../../../kit';
 import { formatCountOf, TextArea, TextField, toast, useDraft } from '../../../kit';
 import { Disclosure } from '../disclosure';
@@ -9,7 +11,7 @@ import { refusalOf } from '../forms/faults';
 import { TOOL_PATHS } from '../links';
 import styles from '../tools.module.css';
 import { DocumentField, type DocumentFile } from './document-field';
-import { type ImportForm, importFormOf, requestOf } from './import-form';
+import { differ, type ImportForm, importFormOf, requestOf } from './import-form';
 import { ImportReport } from './import-report';
 import { ReaderField, readsWithConnection } from './reader-field';
 import { RuleFields } from './rule-fields';
@@ -25,17 +27,22 @@ const RARE_FIELDS = ['prefix', 'include', 'exclude', 'base_url', 'headers', 'doc
 interface ImportEditorProps {
   saved?: ToolImport;
   taken: string[];
+  /** Reads the imports again. */
+  readAll: () => Promise<ToolImport[]>;
   onClose: () => void;
 }
 
 interface Submission {
   form: ImportForm;
+  /** What the edits began from. */
+  base: ImportForm;
   file?: DocumentFile;
 }
 
-export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): ReactNode {
+export function ImportEditor({ saved, taken, readAll, onClose }: ImportEditorProps): ReactNode {
   const draft = useDraft(saved ? `import.${saved.name}` : 'new-import', importFormOf(saved));
   const [file, setFile] = useState<DocumentFile>();
+  const [theirs, setTheirs] = useState<ImportForm>();
   const outcome = useRef<HTMLDivElement>(null);
   const form = draft.value;
   const isOpenApi = form.type === 'openapi';
@@ -49,6 +56,15 @@ export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): Reac
           message: 'is taken by another import. To import that again, choose Change settings beside it',
         },
       ]);
+    if (saved) {
+      // An import has no versions, so the settings themselves show whether somebody else has saved.
+      const current = importFormOf(named(await readAll(), saved.name) ?? saved);
+      const isKnown = [sent.base, sent.form].some((known) => !differ(known, current));
+      if (!isKnown) {
+        setTheirs(current);
+        throw new Error('Nothing was imported, because somebody else has changed the settings.');
+      }
+    }
     return api.post(`/v1/imports/${sent.form.type}`, { ...requestOf(sent.form, sent.file?.text), dry_run });
   }
   const previewing = useAction((sent: Submission) => send(sent, true), {
@@ -75,6 +91,13 @@ export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): Reac
   function patch(fields: Partial<ImportForm>): void {
     forgetPreview();
     draft.patch(fields);
+  }
+
+  function previewMerged(merged: ImportForm, base: ImportForm): void {
+    draft.rebase(merged, base, null);
+    setTheirs(undefined);
+    forgetPreview();
+    previewing.mutate({ form: merged, base, file });
   }
 
   const report = previewing.data;
@@ -117,6 +140,19 @@ export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): Reac
   return (
     <>
       <DraftNotice draft={draft} />
+      {theirs && (
+        <ConflictDialog
+          name={theirs.name}
+          conflict={{
+            base: draft.readBase(),
+            mine: form,
+            theirs,
+            saveLabel: 'Preview both',
+            save: (merged) => previewMerged(merged as unknown as ImportForm, theirs),
+            dismiss: () => setTheirs(undefined),
+          }}
+        />
+      )}
       <div className={styles.halves}>
         <Card title={saved ? `Import ${saved.name}` : 'New import'} actions={types}>
           <form
@@ -124,7 +160,7 @@ export function ImportEditor({ saved, taken, onClose }: ImportEditorProps): Reac
             noValidate
             onSubmit={(event) => {
               event.preventDefault();
-              if (!previewing.isPending) previewing.mutate({ form, file });
+              if (!previewing.isPending) previewing.mutate({ form, base: draft.readBase(), file });
             }}
           >
             {!saved && (

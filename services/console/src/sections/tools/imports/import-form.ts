@@ -1,5 +1,5 @@
 import type { ImportRule, OpenApiSettings, ToolImport } from '#contracts';
-import { mapValues } from '#json';
+import { jsonEquals, mapValues, parseJson, stringifyJson } from '#json';
 import { unlessEmpty } from '../../../definitions/emptiness';
 import type { Pair } from '../../../kit';
 import { type Fault, refusalOf } from '../forms/faults';
@@ -54,6 +54,12 @@ export function importFormOf(saved?: ToolImport): ImportForm {
       credential ?? '',
     ]),
   };
+}
+
+/** The reader is no setting, and is not stored. */
+export function differ(one: ImportForm, other: ImportForm): boolean {
+  const [left, right] = [one, other].map(({ user, ...settings }) => parseJson(stringifyJson(settings)));
+  return !jsonEquals(left!, right!);
 }
 
 export function requestOf(form: ImportForm, document: string | undefined): object {

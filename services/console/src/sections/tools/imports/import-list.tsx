@@ -42,7 +42,12 @@ export function ImportList(): ReactNode {
 
   if (task?.kind === 'edit')
     return (
-      <ImportEditor saved={task.source} taken={imports.data?.map(({ name }) => name) ?? []} onClose={close} />
+      <ImportEditor
+        saved={imports.data?.find(({ name }) => name === task.source?.name) ?? task.source}
+        taken={imports.data?.map(({ name }) => name) ?? []}
+        readAll={async () => (await imports.refetch({ throwOnError: true })).data ?? []}
+        onClose={close}
+      />
     );
 
   const actions: Column<ToolImport> = {
