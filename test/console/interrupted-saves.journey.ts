@@ -76,7 +76,7 @@ test("an import is made once, and is accepted again after its server has moved, 
   await press(page, 'Refresh shop');
   await visit.sees('The source now sends calls to');
   await press(page, 'Import it again');
-  await fill(page, 'Exclude', 'DELETE *');
+  await fill(page, 'Include only', 'GET *');
   const rules = [{ match: 'GET *', approval: true }];
   await tenant.post('/v1/imports/openapi', { name: 'shop', url: source.url, base_url: first.url, rules });
   await press(page, 'Preview');

@@ -259,6 +259,8 @@ test('a tool is tested from its form, hidden from the model, compared and rolled
 
   await press('More actions');
   await press('Delete', 'menuitem');
+  // The hint of the deletion can make the page read again before the reply has come.
+  visit.allowErrors(404);
   await press('Delete tool');
   await visit.sees('No tools yet');
 });

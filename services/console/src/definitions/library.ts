@@ -109,6 +109,6 @@ export function tagsOf(tools: readonly Tool[]): string[] {
 }
 
 /** A tool that runs a workflow has that one's parameters unless it states its own. */
-export function schemaOfTool(tool: Tool | undefined, _library?: Library): JsonObject | undefined {
+export function schemaOfTool(tool: Tool | undefined): JsonObject | undefined {
   return tool?.inherited?.parameters ?? tool?.parameters;
 }
