@@ -2,8 +2,28 @@ import { until } from '#testing';
 import { useToolbus } from '../agents/stage';
 import { EVERY_SECOND, lastRun, makeDue, rarely, runsOf, untilIdle } from './stage';
 
-const stage = useToolbus({ processes: true, env: { TOOLBUS_LEASE_MS: '1000' } });
+const stage = useToolbus({ replicas: { registry: 2 }, env: { TOOLBUS_LEASE_MS: '1000' } });
+const REPLICAS = [0, 1];
 const JOB = '/v1/schedules/job';
+
+test('two replicas start each of many due schedules once', async () => {
+  const t = await stage();
+  await t.api.put('/v1/tools/ping', { mode: 'mock', mock: { output: 1 } });
+  const schedules = Array.from({ length: 100 }, (_, index) => ({
+    name: `job${index}`,
+    cron: rarely(),
+    tool: 'ping',
+  }));
+  await t.api.post('/v1/import', { bundle: { format: 1, schedules } });
+  await makeDue(t);
+  await untilIdle(t);
+  const started = await until('every last run', async () => {
+    const ids = (await t.api.get('/v1/schedules?limit=200')).data.map(({ last_run }) => last_run?.id);
+    return ids.every(Boolean) && ids;
+  });
+  const calls = (await t.api.get('/v1/calls?limit=200')).data.map(({ id }) => id);
+  expect(calls.sort()).toEqual(started.sort());
+});
 
 test('a start outlasts an outage, a crash and an edit, and one that is overtaken is dropped', async () => {
   const t = await stage();
@@ -21,9 +41,12 @@ test('a start outlasts an outage, a crash and an edit, and one that is overtaken
   });
   expect(held.status).toBe('starting');
   await api.put(JOB, { cron: rarely(), tool: 'second', user: 'ann' });
-  await toolbus.kill('registry');
+  await Promise.all(REPLICAS.map((replica) => toolbus.kill('registry', replica)));
   await until('two more due times', () => Date.now() > Date.parse(held.due_at) + 2000);
-  await Promise.all([toolbus.start('registry'), toolbus.start('orchestrator')]);
+  await Promise.all([
+    ...REPLICAS.map((replica) => toolbus.start('registry', replica)),
+    toolbus.start('orchestrator'),
+  ]);
 
   expect(await lastRun(api, 'succeeded')).toMatchObject({ type: 'workflow_run', workflow: 'flow' });
   await often.received(1);

@@ -206,18 +206,6 @@ describe('firing', () => {
     await until('the start to wait', async () => (await t.toolbus.sql(age, [t.api.id])).length);
     expect(await lastRun(t.api, 'failed')).toMatchObject({ error: { code: 'rate_limited' } });
   });
-
-  test('more than a batch are each started once', async () => {
-    const t = await stage();
-    await t.api.put('/v1/tools/ping', { mode: 'mock', mock: { output: 1 } });
-    const schedules = Array.from({ length: 80 }, (_, index) => ({ name: `job${index}`, ...ping }));
-    await t.api.post('/v1/import', { bundle: { format: 1, schedules } });
-    await makeDue(t);
-    await untilIdle(t);
-    const started = (await t.api.get('/v1/schedules?limit=200')).data.map(({ last_run }) => last_run.id);
-    const calls = (await t.api.get('/v1/calls?limit=200')).data.map(({ id }) => id);
-    expect(calls.sort()).toEqual(started.sort());
-  });
 });
 
 test("erasing a user deletes their schedules, and their versions of others'", async () => {
