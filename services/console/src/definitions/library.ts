@@ -1,7 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { useMemo } from 'react';
 import { type Agent, BUILTINS, LIMITS, type Model } from '#contracts';
-import type { Tool, ToolInput, Workflow } from '#contracts';
+import type { Tool, Workflow } from '#contracts';
 import type { JsonObject } from '#json';
 import { path, useAll, useGet, useReach } from '../api';
 
