@@ -76,7 +76,8 @@ async function walk(visit: Visit, addresses: string[]): Promise<string[]> {
   return faults;
 }
 
-test("every page of a tenant's fits a phone, and can be read in the dark", async () => {
+/** A tenant with something on every page. */
+async function busyTenant() {
   const { tenant, webhook } = await refundDesk(app.toolbus);
   const target = { type: 'webhook', url: `${webhook.url}/orders/refunds`, headers: { 'x-shop': 'main' } };
   const parameters = { type: 'object', properties: { order: { type: 'string' }, note: { type: 'string' } } };
@@ -103,7 +104,11 @@ test("every page of a tenant's fits a phone, and can be read in the dark", async
   const broken = await using(fakeEndpoint({ status: 400, body: 'No order has this number.' }));
   await tenant.put('/v1/tools/broken', { target: { type: 'webhook', url: broken.url } });
   await tenant.post('/v1/calls', { tool: 'broken' });
+  return { tenant, turn, run, call, before, after };
+}
 
+test('the pages for building fit a phone, and can be read in the dark', async () => {
+  const { tenant, run, before, after } = await busyTenant();
   const faults = await walk(await openOnPhone(tenant), [
     '/',
     ...['', '/new', `/${LONG_NAME}`].map((rest) => `/tools${rest}`),
@@ -112,6 +117,13 @@ test("every page of a tenant's fits a phone, and can be read in the dark", async
     ...['', '/refunds', `/runs/${after.id}`, `/runs/${after.id}/against/${before.id}`].map(
       (rest) => `/suites${rest}`,
     ),
+  ]);
+  expect(faults).toEqual([]);
+});
+
+test('the pages for running and managing fit a phone, and can be read in the dark', async () => {
+  const { tenant, turn, call } = await busyTenant();
+  const faults = await walk(await openOnPhone(tenant), [
     ...['/playground', `/playground/${turn.conversation_id}`],
     ...['', '/turns', '/conversations', '/runs', '/approvals', '/failed', '/files'].map(
       (rest) => `/activity${rest}`,

@@ -214,6 +214,7 @@ test('a webhook gets a notification, which is inspected and sent again', async (
     await choose(page, 'Actions for On call', 'Delete');
     await submit(page, 'Delete webhook');
     await visit.sees('No webhooks yet');
+    await page.getByLabel('Filter by status').selectOption('Any status');
     await page.getByRole('table', { name: 'Deliveries' }).getByText('Deleted').first().waitFor();
   } finally {
     await webhook.stop();
