@@ -135,7 +135,8 @@ export function bodyOf(form: ToolForm): { body: ToolInput; faults: Fault[] } {
   const body = {
     description: form.description || undefined,
     tags: linesIn(form.tags ?? ''),
-    parameters,
+    // An agent's tool gets `task` only where it has no schema at all.
+    parameters: target?.type === 'agent' && statesNone(parameters) ? undefined : parameters,
     examples: form.examples?.map((example, index) => exampleOf(example, `examples[${index}]`, faults)),
     mode: form.mode,
     target,
@@ -201,4 +202,14 @@ function inputsOf(inputs: InputForm[]): Inputs | undefined {
     return settings ? [[name, settings] as [string, Json]] : [];
   });
   return entries.length > 0 ? (objectOf(entries) as Inputs) : undefined;
+}
+
+export function statesNone({
+  type,
+  properties,
+  required,
+  additionalProperties,
+  ...others
+}: JsonObject = {}): boolean {
+  return Object.keys({ ...others, ...(properties as JsonObject) }).length === 0;
 }

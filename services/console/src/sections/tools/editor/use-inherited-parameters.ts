@@ -1,6 +1,7 @@
 import { AGENT_TOOL_PARAMETERS, type ToolInput, type Workflow } from '#contracts';
 import type { JsonObject } from '#json';
 import { path, useGet, useReach } from '../../../api';
+import { statesNone } from './tool-form';
 
 /** The parameters of the workflow or agent that an edited tool runs, where it states none of its own. */
 export function useInheritedParameters(tool: ToolInput): JsonObject | undefined {
@@ -10,14 +11,4 @@ export function useInheritedParameters(tool: ToolInput): JsonObject | undefined 
     canRead && target?.type === 'workflow' ? path`/v1/workflows/${target.name}` : undefined,
   );
   return target?.type === 'agent' ? AGENT_TOOL_PARAMETERS : workflow.data?.parameters;
-}
-
-function statesNone({
-  type,
-  properties,
-  required,
-  additionalProperties,
-  ...others
-}: JsonObject = {}): boolean {
-  return Object.keys({ ...others, ...(properties as JsonObject) }).length === 0;
 }
