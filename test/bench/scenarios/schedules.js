@@ -8,8 +8,8 @@ const DRAIN_TIMEOUT_MS = 600_000;
 const TOOL = { mode: 'mock', mock: { output: { ok: true } } };
 const TABLES = ['definitions', 'versions', 'uses', 'schedule_timers'];
 const LATENESS = `
-  SELECT (extract(epoch FROM calls.created_at - due_at) * 1000)::float8 AS ms
-  FROM registry.schedule_runs JOIN executor.calls USING (id) WHERE name = $1`;
+  SELECT (extract(epoch FROM calls.created_at - runs.due_at) * 1000)::float8 AS ms
+  FROM registry.schedule_runs runs JOIN executor.calls USING (id) WHERE runs.name = $1`;
 
 /** Copies one saved schedule, since saving thousands would take most of the scenario's time. */
 async function addIdleSchedules({ caller: { api }, database }, count) {
