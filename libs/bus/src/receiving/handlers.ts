@@ -101,7 +101,7 @@ function routesOf(service: ServiceName, registered: Map<string, MessageHandler>)
     const handler = registered.get(definition.subject);
     const isEvent = definition.kind === 'event';
     if (handler) routes.set(definition.subject, { definition, handler });
-    if (handler && Boolean(handler.isEventHandler) !== isEvent) {
+    if (!handler || Boolean(handler.isEventHandler) !== isEvent) {
       faults.push(`${definition.subject} needs a handler with @${isEvent ? 'Event' : 'Message'}Pattern`);
     }
   }
