@@ -42,7 +42,7 @@ const EPISODES = {
   background: [1, plan(['report'])],
   workflowAsTool: [1, plan(['run_trip'])],
   workflowRun: [1, (visitor) => visitor.run('trip')],
-  resumedLoop: [1, collect],
+  resumedLoop: [2, collect],
   approval: [2, (visitor) => visitor.turn([['pay']], { interruptible: true })],
   interruption: [
     1,
