@@ -76,11 +76,11 @@ test("no operation shows or changes anything of another tenant's", async () => {
   ];
   await until('the usage', async () => {
     const { tool_calls, model_calls } = await owner.get('/v1/usage');
-    return tool_calls === 2 && model_calls === 4;
+    return tool_calls === 3 && model_calls === 4;
   });
   await until('the insights', async () => {
     const { calls, turns, model_calls } = (await owner.get('/v1/insights?group_by=agent')).totals;
-    return calls.count === 3 && turns.count === 1 && model_calls.count === 2;
+    return calls.count === 4 && turns.count === 1 && model_calls.count === 2;
   });
   const before = await everything();
 

@@ -31,7 +31,7 @@ describe('every operation', () => {
   const WORKFLOWS = words(`workflows.get workflows.get_version workflows.list_versions workflows.list
     workflows.test_node workflow_runs.create workflow_runs.list worker.calls`);
   const STORED_WITHOUT_LISTS = words(
-    'workflow_runs.get workflow_runs.cancel workflow_runs.resume calls.result',
+    'workflow_runs.get workflow_runs.cancel workflow_runs.list_items workflow_runs.resume calls.result',
   );
   const USAGE = words('usage.get usage.get_breakdown files.get_usage files.list');
   const FILES = words('files.get files.get_content');
