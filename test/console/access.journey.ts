@@ -213,7 +213,9 @@ test('a tenant whose erasure goes on is not called deleted', async () => {
   // A real 202 takes as long as the server waits, so the replies are given here.
   const saved = await app.toolbus.client(TOOLBUS_ADMIN_KEY).get(`/v1/tenants/${tenant.id}`);
   const data = [{ ...saved, deleted_at: saved.created_at, erasing: true }];
-  await page.route(`**/v1/tenants/${tenant.id}`, (route) => route.fulfill({ status: 202 }));
+  await page.route(`**/v1/tenants/${tenant.id}`, (route) =>
+    route.request().method() === 'DELETE' ? route.fulfill({ status: 202 }) : route.fallback(),
+  );
   await page.route(/\/v1\/tenants\?/, (route) => route.fulfill({ json: { data, next_cursor: null } }));
   await submit(page, 'Delete tenant');
   await visit.wasTold('its data is still being erased');

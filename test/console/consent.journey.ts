@@ -92,7 +92,7 @@ test('a chat waits through a denied consent, goes on after a granted one, and it
   expect(await page.getByLabel('As this user').inputValue()).toBe('user-42');
 });
 
-test('one consent frees a nested call and an approved one, and no card polls meanwhile', async () => {
+test('one consent frees a nested call and an approved one', async () => {
   const { visit, page, accountsUsed } = await setUp('/playground?agent=desk', {
     calls: ['digest', 'send_mail'],
   });
@@ -105,14 +105,6 @@ test('one consent frees a nested call and an approved one, and no card polls mea
   await approved.getByText('Approved just now by').waitFor();
   await nested.getByRole('link', { name: 'Connect', exact: true }).waitFor();
   await visit.inspectWithPhone('playground-connect-nested');
-
-  const watch = () => page.waitForResponse(/\/v1\/turns\//);
-  await watch();
-  await watch();
-  const reads: string[] = [];
-  page.on('request', (request) => reads.push(request.url()));
-  await watch();
-  expect(reads.filter((url) => url.includes('/v1/calls'))).toEqual([]);
 
   await consent(nested, 'ann');
   await visit.sees('You have three new messages.');

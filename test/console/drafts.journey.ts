@@ -136,6 +136,10 @@ test("somebody else's draft is merged into a draft, and their publishing stops o
   await press(page, 'Publish');
   await visit.sees('Difference from version 1');
   await tenant.post('/v1/agents/desk/publish', { version: 2 });
+  await page
+    .getByText(/Version 2 serves|^Version 2$/)
+    .first()
+    .waitFor();
   await press(page.getByRole('dialog'), 'Publish');
   await visit.sees('the serving version has changed');
   await visit.sees('Difference from version 2');
@@ -188,6 +192,7 @@ test("a live save that meets another is merged with what serves, and not with so
   await promptOn(page).fill('Be brief.');
   await tenant.put('/v1/agents/desk', { ...agent, greeting: 'Live' });
   await tenant.put('/v1/agents/desk?draft=true', { ...agent, greeting: 'Untested' });
+  await headingShows(page, 'Draft 3');
   await press(page, 'Save live');
   await submit(page, 'Save both');
   await headingShows(page, 'Version 4');

@@ -1,7 +1,7 @@
 import type { Page } from 'playwright-core';
 import { fakeEndpoint } from '#testing';
 import { setUpConsole } from './harness';
-import { fill, follow, press, submit } from './harness/controls';
+import { choose, fill, follow, press, submit } from './harness/controls';
 import { using } from './harness/using';
 
 const app = setUpConsole();
@@ -145,3 +145,29 @@ test("an unsaved agent is found again, is merged with a colleague's save, and st
   await visit.sees('Somebody else has deleted desk');
   expect((await tenant.send('GET', '/v1/agents/desk')).status).toBe(404);
 });
+
+test.each(['tool', 'workflow'])(
+  'a %s that a colleague saves while its deletion is asked about stays',
+  async (kind) => {
+    const tenant = await app.toolbus.tenant();
+    const address = `/v1/${kind}s/refund`;
+    const body = kind === 'tool' ? MOCKED : { nodes: [{ id: 'pause', wait: { ms: 1 } }] };
+    await tenant.put(address, body);
+    const visit = await app.open(tenant, `/${kind}s/refund`);
+    const { page } = visit;
+    const dialog = page.getByRole('dialog');
+    visit.allowErrors(412);
+    await choose(page, 'More actions', 'Delete');
+    await dialog.waitFor();
+    await tenant.put(address, { ...body, description: 'Still needed' });
+    await page.locator('.page-heading').getByText('Version 2').waitFor();
+    await press(dialog, `Delete ${kind}`);
+    await dialog.getByRole('alert').waitFor();
+    expect((await tenant.get(address)).version).toBe(2);
+
+    await submit(page, 'Cancel');
+    await choose(page, 'More actions', 'Delete');
+    await press(dialog, `Delete ${kind}`);
+    await visit.wasTold('deleted');
+  },
+);

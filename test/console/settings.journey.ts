@@ -202,8 +202,12 @@ test('a webhook gets a notification, which is inspected and sent again', async (
     await page.getByRole('switch', { name: 'A turn ends' }).click();
     for (const name of ['to connect an account', "ended a user's connection"])
       await page.getByRole('switch', { name }).click();
+    // A colleague's change to a field that is left alone here must stay.
+    const [{ id }] = (await tenant.get('/v1/subscriptions')).data;
+    await tenant.patch(`/v1/subscriptions/${id}`, { url: `${webhook.url}/moved` });
     await submit(page, 'Save webhook');
-    const [{ events }] = (await tenant.get('/v1/subscriptions')).data;
+    const [{ events, url }] = (await tenant.get('/v1/subscriptions')).data;
+    expect(url).toBe(`${webhook.url}/moved`);
     expect(events.toSorted()).toEqual([
       'call.awaiting_approval',
       'call.awaiting_connection',

@@ -19,6 +19,8 @@ const RECORD_TOASTS = `window.toastTexts = new Set();
 export class Visit {
   private readonly faults: string[] = [];
   private readonly allowedErrors: RegExp[] = [];
+  /** Each 404 that met a refresh, which nothing can keep from racing a deletion. */
+  private readonly lateRefreshes: string[] = [];
   private readonly origins: Set<string>;
 
   private constructor(
@@ -40,6 +42,10 @@ export class Visit {
     context.on('weberror', (thrown) => visit.faults.push(`Uncaught: ${thrown.error().stack}`));
     context.on('console', (message) => {
       if (message.type() === 'error') visit.faults.push(`${message.text()} (${message.location().url})`);
+    });
+    context.on('response', (response) => {
+      if (response.status() === 404 && response.request().headers()['toolbus-priority'] === 'low')
+        visit.lateRefreshes.push(response.url());
     });
     // A violation that a script catches, such as a trial of eval, is not logged.
     await context.addInitScript(`addEventListener('securitypolicyviolation', (event) =>
@@ -125,8 +131,10 @@ export class Visit {
   }
 
   takeFaults(): string[] {
+    const isLateRefresh = (fault: string): boolean =>
+      fault.includes('status of 404 ') && this.lateRefreshes.some((url) => fault.endsWith(`(${url})`));
     return this.faults
       .splice(0)
-      .filter((fault) => !this.allowedErrors.some((allowed) => allowed.test(fault)));
+      .filter((fault) => !isLateRefresh(fault) && !this.allowedErrors.some((allowed) => allowed.test(fault)));
   }
 }

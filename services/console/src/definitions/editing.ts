@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from 'react';
 import { etagOf } from '#contracts';
 import { stringifyJson } from '#json';
 import { fieldError, useAction } from '../api';
-import { type Draft, sentenceOf, toast, useDraft } from '../kit';
+import { type Draft, sentenceOf, toast, useDraft, useHeld } from '../kit';
 import { conflictIn, saveOver } from './conditional-save';
 import type { Conflict } from './conflict-dialog';
 import { type BodyOf, bodyOf, type Kind, resourceOf, type Versioned } from './kinds';
@@ -19,6 +19,8 @@ export interface Editing<Body> {
   etag: string | undefined;
   /** That version is a draft, which serves nobody. `draft` holds the edits that are not saved at all. */
   isDraftVersion: boolean;
+  /** The draft that the edits began from, if any. Somebody else may have saved another version since. */
+  baseDraft: number | undefined;
   draft: Draft<Body>;
   hasChanges: boolean;
   /** Somebody else has deleted it since the editor was opened. */
@@ -55,13 +57,14 @@ export function useEditing<D extends Versioned>(
   const [nameFaults] = useState(() => new Map<string, string>());
   const etag = saved && etagOf(saved);
   const draft = useDraft(`${kind}.${name}`, saved ? bodyOf(saved) : blank, etag);
+  const baseDraft = useHeld(saved?.draft ? saved.version : undefined, draft.etag !== etag);
   const [removed, setRemoved] = useState<{ what: string; before: Body; after: Body }>();
   const saving = useAction(
     (sent: { body: Body; etag: string | null; asDraft?: boolean }) =>
       saveOver<D>(resourceOf(kind, name), sent.body, sent.etag, {
         save: { draft: sent.asDraft || undefined },
         // A merge with somebody's draft would make it serve, unless a draft is what is being saved.
-        read: sent.asDraft || saved?.draft ? WITH_DRAFTS : undefined,
+        read: sent.asDraft || baseDraft ? WITH_DRAFTS : undefined,
       }),
     {
       refresh: [`/v1/${kind}s`],
@@ -122,6 +125,7 @@ export function useEditing<D extends Versioned>(
     version: saved?.version,
     etag,
     isDraftVersion: saved?.draft === true,
+    baseDraft,
     draft,
     hasChanges,
     isDeleted: saved !== stored,

@@ -16,6 +16,7 @@ import {
   Page,
   sentenceOf,
   toast,
+  useHeld,
 } from '../kit';
 import { ConflictDialog } from './conflict-dialog';
 import styles from './definitions.module.css';
@@ -54,9 +55,10 @@ export function EditorPage<Body extends object>({
   const canDefine = useCan('define');
   const navigate = useNavigate();
   const queries = useQueryClient();
+  const etagToDelete = useHeld(editing.etag, dialog === 'delete');
 
   async function destroy(): Promise<void> {
-    await api.delete(resourceOf(kind, name), { ifMatch: editing.etag });
+    await api.delete(resourceOf(kind, name), { ifMatch: etagToDelete });
     draft.discard();
     // Leaves first, or the page would say that nothing has this name.
     await navigate(`/${kind}s`);

@@ -28,3 +28,4 @@ export { type Column, LongTable, PagedTable, Table } from './table';
 export { NavTabs, Tabs } from './tabs';
 export { toast } from './toast';
 export { TraceLink } from './trace-link';
+export { useHeld } from './use-held';

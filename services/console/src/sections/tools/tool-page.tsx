@@ -7,6 +7,7 @@ import { api, hasCode, path, useAction, useCan, useGet, useReach } from '../../a
 import { ConflictDialog } from '../../definitions/conflict-dialog';
 import { Badge, Button, ButtonLink, ConfirmDialog, copyText, DraftNotice, ErrorNotice } from '../../kit';
 import { Dialog, DiscardDialog, Loaded, Menu, type MenuItem, Notice, Page, Tabs, toast } from '../../kit';
+import { useHeld } from '../../kit';
 import { ParameterNotices } from './editor/parameter-notices';
 import { Steps } from './editor/steps';
 import { bodyOfVersion, formOf, jsonText } from './editor/tool-form';
@@ -124,6 +125,7 @@ function ToolMenu({ tool, editor: { draft, isReadOnly } }: { tool: Tool; editor:
   const [isDeleting, setDeleting] = useState(false);
   const [isDiscarding, setDiscarding] = useState(false);
   const address = path`/v1/tools/${tool.name}`;
+  const etagToDelete = useHeld(etagOf(tool), isDeleting);
   const reading = useAction(() => api.post<Tool>(`${address}/refresh-parameters`), {
     refresh: TOOL_PATHS,
     done: 'Parameters read from Dify',
@@ -132,7 +134,7 @@ function ToolMenu({ tool, editor: { draft, isReadOnly } }: { tool: Tool; editor:
   const notes = reading.data?.notes ?? [];
 
   async function remove(): Promise<void> {
-    await api.delete(address, { ifMatch: etagOf(tool) });
+    await api.delete(address, { ifMatch: etagToDelete });
     draft.discard();
     await navigate('/tools');
     // This page may still be mounted, and must not ask for the tool again.

@@ -2,14 +2,15 @@ import { type ReactNode, useState } from 'react';
 import type { Agent } from '#contracts';
 import { api, useAction, useCan } from '../../../api';
 import { bodyOf, resourceOf } from '../../../definitions/kinds';
-import { Button, ConfirmDialog, Notice, toast } from '../../../kit';
+import { Button, ConfirmDialog, Notice, toast, useHeld } from '../../../kit';
 import type { AgentProps } from '../agent-props';
 
 type NoticeProps = Pick<AgentProps, 'editing'> & { serving: Agent | undefined };
 
 export function PendingDraftNotice({ editing, serving }: NoticeProps): ReactNode {
-  const { name, version, etag } = editing;
+  const { name, version } = editing;
   const [isConfirming, setConfirming] = useState(false);
+  const [etag, asked] = [useHeld(editing.etag, isConfirming), useHeld(version, isConfirming)];
   // A draft that equals the serving version leaves none pending.
   const discard = useAction(
     (kept: Agent) =>
@@ -32,7 +33,7 @@ export function PendingDraftNotice({ editing, serving }: NoticeProps): ReactNode
       </Button>
       <ConfirmDialog
         open={isConfirming}
-        title={`Discard draft ${version}?`}
+        title={`Discard draft ${asked}?`}
         confirmLabel="Discard draft"
         danger
         onOpenChange={setConfirming}

@@ -2,8 +2,9 @@ import { useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { type Agent, etagOf, type SuiteSummary } from '#contracts';
 import { api, hasCode, path, useAction, useAll } from '../../../api';
+import { readCurrent } from '../../../definitions/conditional-save';
 import { Differences } from '../../../definitions/differences';
-import { bodyOf } from '../../../definitions/kinds';
+import { bodyOf, resourceOf } from '../../../definitions/kinds';
 import { named, namesOf, useAgentVersion } from '../../../definitions/library';
 import { CancelOrSubmit, Card, Dialog, ErrorNotice, Loaded, Notice, SelectField, toast } from '../../../kit';
 import { SuiteResult } from './suite-result';
@@ -20,7 +21,9 @@ interface PublishProps {
 }
 
 /** Makes a draft or an earlier version serve. Whether a suite allows that is for the server to say. */
-export function PublishDialog({ name, version, serving, hasEdits, onClose }: PublishProps): ReactNode {
+export function PublishDialog({ name, version, hasEdits, onClose, ...props }: PublishProps): ReactNode {
+  // A refresh must not swap the difference that somebody is about to agree to.
+  const [serving, setServing] = useState(props.serving);
   const queries = useQueryClient();
   const candidate = useAgentVersion(name, version);
   const allSuites = useAll<SuiteSummary>('/v1/suite-summaries');
@@ -36,7 +39,7 @@ export function PublishDialog({ name, version, serving, hasEdits, onClose }: Pub
   const publish = useAction(
     async () => {
       // The condition makes sure that the difference shown is the one that takes effect.
-      const condition = serving && { ifMatch: etagOf(serving) };
+      const condition = serving ? { ifMatch: etagOf(serving) } : { ifNoneMatch: '*' as const };
       try {
         return await api.post<Agent>(
           path`/v1/agents/${name}/publish`,
@@ -46,6 +49,7 @@ export function PublishDialog({ name, version, serving, hasEdits, onClose }: Pub
       } catch (error) {
         await queries.invalidateQueries({ predicate: ({ queryKey }) => SHOWN.test(String(queryKey[0])) });
         if (!hasCode(error, 'version_conflict')) throw error;
+        setServing(await readCurrent<Agent>(resourceOf('agent', name)));
         throw new Error(
           'Nothing was published, because the serving version has changed. Check the difference again.',
           { cause: error },

@@ -14,7 +14,7 @@ export function SaveButtons({
   editing,
   onPublish,
 }: Props & { onPublish: (version: number) => void }): ReactNode {
-  const { version, hasChanges, isDraftVersion, isSaving, isSavingDraft } = editing;
+  const { version, hasChanges, isDraftVersion, baseDraft, isSaving, isSavingDraft } = editing;
   const [isConfirming, setConfirming] = useState(false);
   const saveLive = (): void => void editing.save().catch(ignore);
   return (
@@ -36,7 +36,7 @@ export function SaveButtons({
           variant={hasChanges && !isDraftVersion ? 'primary' : 'secondary'}
           busy={isSaving && !isSavingDraft}
           disabled={isSavingDraft}
-          onClick={isDraftVersion ? () => setConfirming(true) : saveLive}
+          onClick={baseDraft ? () => setConfirming(true) : saveLive}
         >
           Save live
         </Button>
@@ -48,7 +48,7 @@ export function SaveButtons({
         onOpenChange={setConfirming}
         onConfirm={saveLive}
       >
-        What is in the editor, which began as draft {version}, will serve at once, without a test.
+        What is in the editor, which began as draft {baseDraft}, will serve at once, without a test.
       </ConfirmDialog>
     </>
   );

@@ -32,8 +32,15 @@ export function SubscriptionDialog({
       name: saved?.name ? 'A name can be changed, but not removed.' : undefined,
       events: 'Choose at least one event.',
     },
-    save: ({ url, name, events }) =>
-      (saved ? update : create).mutateAsync({ name: name.trim() || undefined, url: url.trim(), events }),
+    save({ url, name, events }) {
+      const body = { name: name.trim() || undefined, url: url.trim(), events };
+      if (!saved) return create.mutateAsync(body);
+      // Only what was changed here is sent, as a colleague may have changed the rest since.
+      const changed = Object.entries(body).filter(
+        ([field, value]) => String(value) !== String(saved[field as keyof typeof body]),
+      );
+      return update.mutateAsync(Object.fromEntries(changed));
+    },
   });
 
   if (create.data) {
