@@ -99,7 +99,7 @@ describe('a failed run', () => {
     const { status, nodes } = await t.resume(old);
 
     expect([status, nodes.card.status, nodes.card.reused]).toEqual(['succeeded', 'failed', true]);
-    expect(nodes.pause).toEqual({ ...old.nodes.pause, reused: true });
+    expect(nodes.pause).toEqual(old.nodes.pause);
     expect(t.sent().slice(4).sort()).toEqual(['log', 'ship', 'tell']);
   });
 

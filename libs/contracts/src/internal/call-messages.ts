@@ -181,6 +181,10 @@ export const CallFate = Type.Object({
   call_ids: Type.Array(Id),
   /** Those that may have taken effect, and that nobody has resolved. */
   doubtful_ids: Type.Array(Id),
+  /** Those that no resolution speaks for, in doubt or not. */
+  unresolved_ids: Type.Array(Id),
+  /** Those that have been erased, and that only a repeat can therefore resolve. */
+  erased_ids: Type.Array(Id),
 });
 export type CallFate = Static<typeof CallFate>;
 

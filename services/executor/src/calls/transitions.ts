@@ -1,4 +1,4 @@
-import { budgetHolderOf, hasCallEnded, isUnsuccessful, withCurrentBilling } from '#contracts';
+import { budgetHolderOf, hasCallEnded, isUnsuccessful, nestedWorkOf, withCurrentBilling } from '#contracts';
 import type { Attempt, CallStatus, Failure, WorkContext } from '#contracts';
 import type { Json } from '#json';
 import type { AttemptResult } from './attempt-result';
@@ -145,8 +145,16 @@ export function decide(call: StoredCall, decision: Decision, approver: WorkConte
   );
 }
 
-/** The first resolution is final. A cancelled agent's or workflow's call may need one too. */
+/** A cancelled agent or workflow may have had an effect, if only through a later retry of one of its calls. */
+export function isResolvable({ status, spec, progress }: StoredCall): boolean {
+  if (status !== 'cancelled') return isUnsuccessful(status);
+  return (
+    progress.tookEffect === true ||
+    (nestedWorkOf(spec.tool?.target) !== undefined && progress.attempts.length > 0)
+  );
+}
+
+/** The first resolution is final. */
 export function resolve(call: StoredCall, resolution: CallProgress['resolution']): StoredCall | undefined {
-  const isResolvable = isUnsuccessful(call.status) || (hasCallEnded(call.status) && call.progress.tookEffect);
-  return isResolvable && !call.progress.resolution ? withProgress(call, { resolution }) : undefined;
+  return isResolvable(call) && !call.progress.resolution ? withProgress(call, { resolution }) : undefined;
 }

@@ -7,6 +7,7 @@ import { CreateOnceKeys1798700000001 } from './create-once-keys';
 import { IndexCallsByUser1798900000001 } from './index-calls-by-user';
 import { IndexCallsForFilters1799400000001 } from './index-calls-for-filters';
 import { IndexCallsNeedingAttention1798700000002 } from './index-calls-needing-attention';
+import { KeepEffectsOfErasedCalls1799700000001 } from './keep-effects-of-erased-calls';
 
 export const migrations = [
   CreateCalls1798200000000,
@@ -18,4 +19,5 @@ export const migrations = [
   CreateInsights1799400000000,
   IndexCallsForFilters1799400000001,
   AllowOneRetry1799700000000,
+  KeepEffectsOfErasedCalls1799700000001,
 ];

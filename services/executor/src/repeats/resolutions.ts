@@ -10,7 +10,7 @@ import {
 import { CallChanges } from '../calls/call-changes';
 import { mayAccess } from '../calls/key-access';
 import { isErased, type StoredCall } from '../calls/stored-call';
-import { resolve } from '../calls/transitions';
+import { isResolvable, resolve } from '../calls/transitions';
 import { CallReader } from '../storage/call-reader';
 import { OnceKeys } from '../storage/once-keys';
 import { requireNoTest } from '../suites/require-no-test';
@@ -38,7 +38,8 @@ export class Resolutions {
 
     // The repeat is all that is left by which to free the key, and so it shows the resolution too.
     const { outcome } = request.body;
-    for (const { status } of [first, named]) if (!isUnsuccessful(status)) throw notResolvable(status);
+    if (!isUnsuccessful(first.status) && first.status !== 'cancelled') throw notResolvable(first.status);
+    if (!isResolvable(named)) throw notResolvable(named.status);
     if (!(await this.keys.resolveErased(named, first.id, outcome))) throw resolvedBefore();
     return this.resolveStored(named, request);
   }

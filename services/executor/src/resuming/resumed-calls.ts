@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type CallFate, type EarlierWork, hasCode } from '#contracts';
 import { isOrFollowsUnknown } from '../admission/new-call';
 import { type StoredCall, userOf } from '../calls/stored-call';
+import { withProgress } from '../calls/transitions';
 import { asRepeatOf } from '../repeats/repeat';
 import { CallReader } from '../storage/call-reader';
 import { RetryChains } from '../storage/retry-chains';
@@ -47,7 +48,8 @@ export class ResumedCalls {
     }
   }
 
-  private async tie(call: StoredCall, { outcome, call_ids, doubtful_ids }: CallFate): Promise<StoredCall> {
+  private async tie(call: StoredCall, fate: CallFate): Promise<StoredCall> {
+    const { outcome, call_ids, doubtful_ids, erased_ids } = fate;
     const [lastId] = call_ids;
     // The order has come again, and will find its own row.
     if (lastId === undefined || call_ids.includes(call.id)) return call;
@@ -56,7 +58,11 @@ export class ResumedCalls {
     // The calls inside a workflow are tied one by one, so its own doubt holds nothing up.
     const goesOnInside = runsWorkflow(call) && (!last || runsWorkflow(last));
     const [doubtfulId] = doubtful_ids;
-    if (doubtfulId && !goesOnInside) return this.repeatOf(call, doubtfulId);
+    if (doubtfulId && !goesOnInside) {
+      // An erased call passes on only its status, and a person must be able to resolve it through this one.
+      const tookEffect = erased_ids.includes(doubtfulId) || undefined;
+      return this.repeatOf(withProgress(call, { tookEffect }), doubtfulId);
+    }
     const earlierWork = goesOnInside ? await this.earlierWork(call.tenantId, lastId, last) : undefined;
     const followsUnknown = last && isOrFollowsUnknown(last);
     return { ...call, spec: { ...call.spec, retryOf: lastId, followsUnknown, earlierWork } };

@@ -4,13 +4,14 @@ import type { DataOwner } from '#contracts';
 import { Database } from '#database';
 import { Lifecycle } from '#runtime';
 import { OnceKeys } from './once-keys';
+import { TOOK_EFFECT } from './retry-chains';
 
 const BATCH = 1000;
 const SWEEPS_PER_CLEANING = 10;
 
 const WIPE = `spec = NULL, progress = NULL, tool = '', conversation_id = NULL, retry_request_id = NULL,
   user_id = NULL, via = NULL, agent = NULL, model = NULL, error_code = NULL, refused_parameters = NULL,
-  finished_at = NULL, erased_at = now()`;
+  finished_at = NULL, erased_at = now(), erased_with_effect = ${TOOK_EFFECT}`;
 
 const WIPE_EXPIRED = `
   UPDATE calls SET ${WIPE} WHERE id = ANY(ARRAY(

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { CallStatus, ResolvedOutcome } from '#contracts';
 import { batched, Database } from '#database';
 
-/** As much of a call as tells whether it took effect. All but `user` and `tookEffect` outlive its erasure. */
+/** As much of a call as tells whether it took effect. All but `user` outlives its erasure. */
 export interface ChainLink {
   id: string;
   tenantId: string;
@@ -10,13 +10,16 @@ export interface ChainLink {
   status: CallStatus;
   resolution: ResolvedOutcome | null;
   tookEffect: boolean | null;
+  isErased: boolean;
   repeatOf: string | null;
   retriedAs: string | null;
 }
 
 // An endpoint's error could hold the same text, which would only have a person check that call.
+export const TOOK_EFFECT = `CASE WHEN status IN ('failed', 'cancelled') THEN strpos(progress, '"tookEffect":true') > 0 END`;
+
 const LINK = `id, tenant_id AS "tenantId", user_id AS "user", status, resolution, repeat_of AS "repeatOf",
-  CASE WHEN status IN ('failed', 'cancelled') THEN strpos(progress, '"tookEffect":true') > 0 END AS "tookEffect",
+  coalesce(erased_with_effect, ${TOOK_EFFECT}) AS "tookEffect", erased_at IS NOT NULL AS "isErased",
   (SELECT id FROM calls retry WHERE retry.retry_of = calls.id) AS "retriedAs"`;
 
 const BACK_FROM = `

@@ -12,7 +12,7 @@ import { startOf } from '../../messages/message';
 import type { Change } from '../change';
 import { bytesOf, jsonBytes, type Payloads, type Ref } from '../payloads';
 import type { ActiveTurn, Conversation, Ending, OpenCall, Run, RunNode } from '../state';
-import { recordItem } from './loops/item-counts';
+import { cancelPendingItems, recordItem } from './loops/item-counts';
 import { keepOrOmitCall } from './loops/listed-calls';
 import type { PlannedNode } from './open-run';
 
@@ -96,6 +96,7 @@ export function failNode(
     status: 'failed',
     error: payloads.store('failure', error),
   } satisfies Partial<RunNode>);
+  if (state.loop) cancelPendingItems(state.loop);
   noteFailure(run, definition, error.message);
 }
 

@@ -2,6 +2,7 @@ import type { JsonObject } from '#json';
 import { readsItem, templatesOf } from '#placeholders';
 import type { Change } from '../change';
 import { failNode } from './end-node';
+import { cancelPendingItems } from './loops/item-counts';
 import { startLoop } from './loops/start-loop';
 import { omittedOutputIn, type OpenRun, type PlannedNode, readScope } from './open-run';
 import { checkCondition, orderNodeCall, type Verdict } from './order-node-call';
@@ -16,6 +17,9 @@ export async function startNode(change: Change, open: OpenRun, node: PlannedNode
   const verdict = omittedOutputIn(open, template) ?? (await decide(open, node, scope.full));
   if (verdict === 'skip') {
     state.status = 'skipped';
+    // A resumed run may have brought a time or a list.
+    state.waitUntil = undefined;
+    if (state.loop) cancelPendingItems(state.loop);
     return;
   }
   let refusal = verdict === 'run' ? undefined : verdict;
@@ -36,8 +40,8 @@ async function decide(
   { definition: { when, for_each }, needs, state }: PlannedNode,
   scope: JsonObject,
 ): Promise<Verdict> {
-  // The run that this one resumes had begun it.
-  if (state.loop ?? state.waitUntil) return 'run';
+  // The run that this one resumes has left it half done.
+  if (state.loop?.counts.succeeded) return 'run';
   const isForEachItem = for_each !== undefined && readsItem(when?.value ?? null);
   // A condition of its own lets a node join branches of which one was not taken.
   if (when && !isForEachItem) return checkCondition(when, scope, run);

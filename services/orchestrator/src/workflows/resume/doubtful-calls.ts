@@ -1,10 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { ToolbusError } from '#contracts';
-import { type EarlierNode, EarlierNodes, type EarlierOutcome, outcomesOf } from './earlier-nodes';
+import {
+  type EarlierNode,
+  EarlierNodes,
+  type EarlierOutcome,
+  outcomesOf,
+  READ_TOGETHER,
+} from './earlier-nodes';
 import { InnerRuns } from './inner-runs';
 
 const NAMED_CALLS = 20;
-const READ_TOGETHER = 64;
 
 interface Doubt {
   /** Such as `nodes.pay`, `nodes.send[7]` or `nodes.order.pay`. */
@@ -64,7 +69,8 @@ export class DoubtfulCalls {
     if (fate?.outcome !== 'ended' || fate.doubtful_ids.length === 0) return [];
     // A workflow is resumed in turn, so only its own calls can be in doubt.
     const inner = await this.innerRuns.lastOf(tenantId, fate.call_ids);
-    const own = fate.doubtful_ids.filter((id) => id !== inner?.callId);
+    // An erased call cannot be resolved. The new run makes a repeat of it, which sends nothing and can be.
+    const own = fate.doubtful_ids.filter((id) => id !== inner?.callId && !fate.erased_ids.includes(id));
     const inside = inner ? await this.findIn(tenantId, await this.earlierNodes.of(inner.record), field) : [];
     return [...own.map((callId) => ({ field, callId, isOpen: false })), ...inside];
   }

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { Bus } from '#bus';
-import { type CallFate, ReadCallFates } from '#contracts';
+import type { CallFate } from '#contracts';
 import { type ItemRecord, type NodeRecord, type RunRecord, RunRecords } from '../../storage/run-records';
+import { CallFates } from './call-fates';
 
 const PAGE_SIZE = 1000;
+export const READ_TOGETHER = 64;
 
 /** What a finished run did for a node or an item. */
 export type EarlierOutcome = (NodeRecord | ItemRecord) & {
@@ -31,7 +32,7 @@ export function outcomesOf(node: EarlierNode): EarlierOutcome[] {
 export class EarlierNodes {
   constructor(
     private readonly records: RunRecords,
-    private readonly bus: Bus,
+    private readonly fates: CallFates,
   ) {}
 
   async of(record: RunRecord): Promise<EarlierNode[]> {
@@ -41,13 +42,23 @@ export class EarlierNodes {
       .flatMap(outcomesOf)
       .filter((work) => work.status !== 'succeeded' && lastCallOf(work));
     const { tenant_id } = record.state.context;
-    for (let start = 0; start < unsuccessful.length; start += PAGE_SIZE) {
-      const page = unsuccessful.slice(start, start + PAGE_SIZE);
-      const ids = page.flatMap((work) => lastCallOf(work) ?? []);
-      const { fates } = await this.bus.request(ReadCallFates, { tenant_id, ids });
-      page.forEach((work, place) => (work.fate = fates[place]));
-    }
+    const fates = await this.fates.of(
+      tenant_id,
+      unsuccessful.flatMap((work) => lastCallOf(work) ?? []),
+    );
+    unsuccessful.forEach((work, place) => (work.fate = fates[place]));
+    for (let start = 0; start < fates.length; start += READ_TOGETHER)
+      await Promise.all(
+        fates.slice(start, start + READ_TOGETHER).map((fate) => this.addLaterDoubts(tenant_id, fate)),
+      );
     return nodes;
+  }
+
+  private async addLaterDoubts(tenantId: string, fate: CallFate): Promise<void> {
+    if (fate.outcome !== 'ended') return;
+    for (const id of fate.unresolved_ids)
+      if (!fate.doubtful_ids.includes(id) && (await this.fates.hasEffectInside(tenantId, id)))
+        fate.doubtful_ids.push(id);
   }
 
   private async itemsOf(record: RunRecord, nodeId: string): Promise<ItemRecord[]> {

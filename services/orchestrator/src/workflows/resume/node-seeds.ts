@@ -2,6 +2,7 @@
 import { nodeIdsIn } from '#placeholders';
 import type { Outcome, RunPlan } from '../../machine/state';
 import type { NodeSeed } from '../../machine/workflow/reuse';
+import { mayHaveEffect } from './call-fates';
 import { type EarlierNode, type EarlierOutcome, lastCallOf, outcomesOf } from './earlier-nodes';
 
 interface Surroundings {
@@ -44,18 +45,22 @@ function nodesReliedOn(plan: RunPlan, nodes: EarlierNode[], needs: Map<string, s
 
 function hasActed({ status, callId, fate }: EarlierOutcome): boolean {
   if (!fate) return status === 'succeeded' && callId !== undefined;
-  return fate.outcome !== 'ended' || fate.doubtful_ids.length > 0;
+  return mayHaveEffect(fate);
 }
 
 function seedOf(node: EarlierNode, surroundings: Surroundings): NodeSeed {
   const { list, waitUntil, status } = node;
+  // A wait or a loop that has made nothing happen may stand on a branch that is no longer taken.
+  const isDecidedAnew =
+    surroundings.needsChange && !surroundings.isReliedOn && !outcomesOf(node).some(hasActed);
+  if (waitUntil && isDecidedAnew) return { waitUntil };
   if (!list) return { outcome: keptOutcome(node, surroundings), resumes: lastCallOf(node), waitUntil };
   const items = list.map((each) => {
     const outcome = keptOutcome(each, surroundings);
     return { item: each.item, outcome, resumes: outcome ? undefined : lastCallOf(each) };
   });
   const isUnchanged = status === 'succeeded' && items.every(({ outcome }, index) => outcome === list[index]);
-  return { items, outcome: isUnchanged ? node : undefined };
+  return { items, outcome: isUnchanged && !isDecidedAnew ? node : undefined };
 }
 
 /**
@@ -66,12 +71,16 @@ function keptOutcome(
   earlier: EarlierOutcome,
   { isReliedOn, needsChange }: Surroundings,
 ): Outcome | undefined {
-  const { status, callId, fate } = earlier;
+  const { status, callId, fate, reused } = earlier;
   if (status === 'succeeded') return earlier;
   if (fate?.outcome === 'resolved')
     return { status: 'succeeded', callId: fate.call_ids[0], output: { full: null } };
   if (fate && fate.outcome !== 'ended') return undefined;
-  if (isReliedOn) return status === 'unknown' ? { ...earlier, status: 'failed' } : earlier;
+  // The run before it has kept this call for a later node, whose own last call may show no effect.
+  if (isReliedOn || (reused && callId !== undefined)) {
+    const isResolved = status === 'unknown' && !fate?.doubtful_ids.length;
+    return isResolved ? { ...earlier, status: 'failed' } : earlier;
+  }
   // A dry run has a call, and its tool may be live by now.
   return status === 'skipped' && callId === undefined && !needsChange ? earlier : undefined;
 }

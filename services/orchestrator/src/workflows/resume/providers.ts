@@ -1,7 +1,8 @@
+import { CallFates } from './call-fates';
 import { DoubtfulCalls } from './doubtful-calls';
 import { EarlierNodes } from './earlier-nodes';
 import { InnerRuns } from './inner-runs';
 import { ResumedRuns } from './resumed-runs';
 import { RunResumer } from './run-resumer';
 
-export const resumeProviders = [DoubtfulCalls, EarlierNodes, InnerRuns, ResumedRuns, RunResumer];
+export const resumeProviders = [CallFates, DoubtfulCalls, EarlierNodes, InnerRuns, ResumedRuns, RunResumer];
