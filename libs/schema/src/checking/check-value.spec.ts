@@ -8,6 +8,32 @@ const check = (schema, value) => checkValue(normaliseSchema(exact(schema), 'sche
 const said = (schema, value) => check(schema, value).map((p) => `${p.field} ${p.message}`.trim());
 const passes = (schema, value) => check(schema, value).length === 0;
 
+describe('patternProperties beside what applies only to some values', () => {
+  const named = { properties: { id: { type: 'string' } }, required: ['id'] };
+  it.each([
+    { anyOf: [named, { required: ['name'] }] },
+    { oneOf: [named, { required: ['name'] }] },
+    { if: { required: ['id'] }, then: named },
+  ])('is enforced with %j', (applying) => {
+    const schema = { ...applying, patternProperties: { '^x-': { type: 'string' } } };
+    expect(said(schema, { name: 'Ann', 'x-a': 'b' })).toEqual([]);
+    expect(check(schema, { name: 'Ann', 'x-a': 1 })).toMatchObject([{ message: 'must be a string' }]);
+  });
+
+  it('is enforced where no branch fits', () => {
+    const anyOf = [{ additionalProperties: false, if: false, then: { type: 'object' } }];
+    const problems = check({ anyOf, patternProperties: { '^a': false } }, { a: 1 });
+    expect([problems[0].field, isUndecided(problems)]).toEqual(['a', false]);
+  });
+});
+
+it('gives up with the cause where the generated validator fails', () => {
+  const schema = { title: 'Faulty' };
+  compileSchema(schema).validate = ((value) => value.missing.member) as any;
+  const problems = checkValue(schema, {});
+  expect([problems[0].message, isUndecided(problems)]).toEqual([expect.stringContaining('validator'), true]);
+});
+
 describe('dialects', () => {
   const pair = [{ type: 'string' }, { type: 'integer' }];
   it.each([

@@ -16,6 +16,11 @@ const TIMED_OUT: Problem = {
   message: 'takes too long to check: send a shorter one, or simplify the patterns and unions of the schema',
 };
 
+const VALIDATOR_FAILED: Problem = {
+  field: '',
+  message: 'cannot be checked, because the validator fails on the schema: simplify its unions and conditions',
+};
+
 /** What is wrong with a value, for a schema that `normaliseSchema` has passed. The value is left as it is. */
 export function checkValue(schema: JsonObject, value: Json): Problem[] {
   const measured = measure(value);
@@ -25,7 +30,13 @@ export function checkValue(schema: JsonObject, value: Json): Problem[] {
 
 function check(schema: JsonObject, value: Json, { size, hasExactNumber }: Measure): Problem[] {
   const problems = runBounded(schema, size, ({ validate }) => {
-    if (hasExactNumber ? validateExactly(validate, value) : validate(value)) return [];
+    try {
+      if (hasExactNumber ? validateExactly(validate, value) : validate(value)) return [];
+    } catch (error) {
+      // A fault in the generated code recurs with each try, so work that threw it would never end.
+      if ((error as Error).name === 'TypeError') return [VALIDATOR_FAILED];
+      throw error;
+    }
     const errors = validate.errors ?? [];
     // They hold the value, which the cache should not keep alive.
     validate.errors = null;
@@ -36,7 +47,7 @@ function check(schema: JsonObject, value: Json, { size, hasExactNumber }: Measur
 
 /** Whether `checkValue` gave up, so that the value may match after all. */
 export function isUndecided(problems: Problem[]): boolean {
-  return problems[0]?.message === TIMED_OUT.message;
+  return [TIMED_OUT, VALIDATOR_FAILED].some(({ message }) => message === problems[0]?.message);
 }
 
 /** Gives nothing if the work took too long. */

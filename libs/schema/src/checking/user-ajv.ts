@@ -1,4 +1,4 @@
-import { Ajv, type Options } from 'ajv';
+import { _, Ajv, type CodeKeywordDefinition, Name, type Options } from 'ajv';
 import { fullFormats } from 'ajv-formats/dist/formats';
 import { Ajv2019 } from 'ajv/dist/2019';
 import { Ajv2020 } from 'ajv/dist/2020';
@@ -38,5 +38,17 @@ export function newUserAjv(dialect: Dialect, options: Options): AjvCore {
   ajv.removeKeyword('id');
   useExactKeywords(ajv);
   countBranchErrors(ajv);
+  initialiseEvaluatedProperties(ajv);
   return ajv;
+}
+
+/** `patternProperties` writes to the set of evaluated properties, which a union or a condition may have left unset. */
+function initialiseEvaluatedProperties(ajv: AjvCore): void {
+  const definition = ajv.getKeyword('patternProperties') as CodeKeywordDefinition;
+  const generate = definition.code;
+  definition.code = (context, ruleType) => {
+    const { props } = context.it;
+    if (props instanceof Name) context.gen.assign(props, _`${props} || {}`);
+    generate(context, ruleType);
+  };
 }
