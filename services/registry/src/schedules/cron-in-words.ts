@@ -9,8 +9,10 @@ export function cronInWords(cron: string): string {
   const { second, minute, hour, dayOfMonth, month, dayOfWeek } = parseCron(cron).fields;
   const [, , , dayText, , weekdayText] = fieldsOf(cron);
   const weekdays = [...new Set(dayOfWeek.values.map((value) => parseInt(`${value}`) % 7))].sort();
+  // The parser cuts the days to the length of a single month, even for `*`.
+  const dayList = dayOfMonth.isWildcard ? '*' : listOf(dayOfMonth.values as number[], 31);
   const days = [
-    dayText === 'L' ? 'L' : listOf(dayOfMonth.values as number[], 31),
+    dayText === 'L' ? 'L' : dayList,
     listOf(weekdays, 7) + (/(L|#\d)$/.exec(weekdayText!)?.[0] ?? ''),
   ];
   // Where both are given, a day need only match one.

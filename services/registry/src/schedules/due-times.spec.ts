@@ -114,6 +114,8 @@ test.each([
   ['0 9 13 * 5', 'At 09:00, on day 13 of the month, and on Friday'],
   ['0 9 1-31 * 5', 'At 09:00'],
   ['0 9 */10 * *', 'At 09:00, on day 1, 11, 21, and 31 of the month'],
+  ['0 9 * 6 MON', 'At 09:00, only on Monday, only in June'],
+  ['0 9 * 2 *', 'At 09:00, only in February'],
   ['0 9 L * ?', 'At 09:00, on the last day of the month'],
   ['0 9 * * 1#2', 'At 09:00, on the second Monday of the month'],
   ['0 9 * * 5L', 'At 09:00, on the last Friday of the month'],

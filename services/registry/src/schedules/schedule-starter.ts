@@ -16,6 +16,10 @@ const TENANT_CONTEXT = `
   SELECT ${TENANT_CONTEXT_COLUMNS} FROM tenants t JOIN plans p ON p.name = t.plan
   WHERE t.id = $1 AND t.deleted_at IS NULL`;
 
+// A schedule that was deleted and saved again has the name and the version of a claimed run, but not its row.
+const KEPT_RUNS = `
+  SELECT name, version FROM schedule_runs WHERE tenant_id = $1 AND name = ANY ($2) AND id = ANY ($3::uuid[])`;
+
 const RETRY_MS = { shortest: 500, longest: 5000 };
 /** How long a start waits for room under a rate limit. */
 const RATE_PATIENCE_MS = 120_000;
@@ -67,8 +71,13 @@ export class ScheduleStarter {
   ): Promise<{ context?: WorkContext; schedules: Map<string, ScheduleBody> }> {
     return this.transactions.read(tenant_id, async (rows) => {
       const [tenant] = await rows.manager.query<TenantContextRow[]>(TENANT_CONTEXT, [tenant_id]);
+      const kept = await rows.manager.query<Pick<DueRun, 'name' | 'version'>[]>(KEPT_RUNS, [
+        tenant_id,
+        runs.map(({ name }) => name),
+        runs.map(({ id }) => id),
+      ]);
       const limit = new ByteLimit(32 * MIB, 'The schedules of one batch are too large.');
-      const versions = await new Versions<ScheduleBody>(rows, 'schedule').numbered(runs, limit);
+      const versions = await new Versions<ScheduleBody>(rows, 'schedule').numbered(kept, limit);
       return {
         context: tenant && tenantContextOf(tenant_id, tenant),
         schedules: new Map(versions.map(({ name, body }) => [name, body])),
