@@ -133,6 +133,19 @@ describe('an agent as a tool', () => {
     expect(refund.requests).toHaveLength(1);
   });
 
+  test.each([
+    ['has acted', 'refund', true],
+    ['has not acted', 'nothing', false],
+  ])('tells the calling model whether one that fails %s', async (_, tool, isWarned) => {
+    const t = await stage();
+    await t.tool('refund');
+    await t.expert({ tools: ['refund'], max_steps: 1 }, () => calling(tool));
+    await t.agent({ tools: ['ask'] }, relaying('ask', { task: 'Do it' }));
+    const { output } = await t.turn({ input: 'Refund it' });
+    expect(output).toContain('max_steps');
+    expect(output.includes('asking it again may repeat')).toBe(isWarned);
+  });
+
   test('cannot run inside itself, also with once, and such a cycle goes into a bundle', async () => {
     const t = await stage();
     await t.expert({}, relaying('ask', { task: 'Do it' }), { once: true });

@@ -98,7 +98,7 @@ export class NestedCalls {
       }),
     );
     const reported = resultOf(report, overdue);
-    const unchecked = reported && callResultOf(running, reported);
+    const unchecked = reported && callResultOf(running, report, reported);
     const result =
       unchecked &&
       (await withSchemaBudgetOf(running.tenantId, () => checkedResult(unchecked, tool, NO_SECRETS)));

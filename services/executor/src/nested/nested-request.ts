@@ -1,6 +1,7 @@
 import {
   type FollowNested,
   type HiddenValue,
+  type NestedReport,
   type NestedWork,
   nestedWorkOf,
   type PayloadOf,
@@ -11,6 +12,9 @@ import { hiddenNames } from '../admission/final-arguments';
 import type { AttemptResult } from '../calls/attempt-result';
 import { type StoredCall, toolOf } from '../calls/stored-call';
 import { codePromptOf, codeResultOf } from './code-writing';
+
+const EFFECTS_REMAIN =
+  'Calls that the agent had made may have taken effect, and asking it again may repeat them.';
 
 type WantedWork = Pick<PayloadOf<typeof FollowNested>, 'workflow' | 'speaker' | 'input'>;
 
@@ -36,7 +40,11 @@ function taskOf(input: JsonObject): string {
 }
 
 /** Turns the answer of the work into the result of the call. */
-export function callResultOf(call: StoredCall, result: AttemptResult): AttemptResult {
-  if (result.kind !== 'succeeded' || nestedWorkOf(toolOf(call).target)?.kind !== 'model') return result;
+export function callResultOf(call: StoredCall, report: NestedReport, result: AttemptResult): AttemptResult {
+  const kind = nestedWorkOf(toolOf(call).target)?.kind;
+  // Whoever reads only that it failed would ask again.
+  if (kind === 'agent' && result.kind === 'refused' && report.took_effect)
+    return { ...result, error: { ...result.error, message: `${result.error.message} ${EFFECTS_REMAIN}` } };
+  if (kind !== 'model' || result.kind !== 'succeeded') return result;
   return codeResultOf(textOf(result.output), ownValue(call.spec.arguments, 'language'));
 }
