@@ -17,7 +17,7 @@ async function openAgent(agent: object) {
     await visit.wasTold('Agent saved');
     return tenant.get('/v1/agents/desk');
   }
-  return { visit, page, save, saveTool };
+  return { tenant, visit, page, save, saveTool };
 }
 
 test('a typed mention adds its tool, also end_call, and a removal marks what is left', async () => {
@@ -77,4 +77,18 @@ test('a variable stays text unless another type is chosen, and needs a name that
   await visit.inspectWithPhone('agent-variables');
   await valueOf('count').fill('12345678901');
   expect((await save()).variables).toEqual({ count: 12345678901, price: '19.90' });
+});
+
+test("a tool's settings that were open during a colleague's save do not undo it", async () => {
+  const { tenant, visit, page } = await openAgent({ tools: ['refund'] });
+  const tools = [{ name: 'refund', approval: true }];
+  visit.allowErrors(412);
+  await press(page, 'Settings of refund');
+  await page.getByRole('dialog').getByLabel('Version', { exact: true }).selectOption('Version 1');
+  await tenant.put('/v1/agents/desk', { model: 'main', tools });
+  await page.locator('.page-heading').getByText('Version 2').waitFor();
+  await submit(page, 'Apply');
+  await press(page, 'Save live');
+  await visit.sees('Somebody else has changed desk');
+  expect(await tenant.get('/v1/agents/desk')).toMatchObject({ version: 2, tools });
 });

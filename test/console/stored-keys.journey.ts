@@ -37,7 +37,18 @@ test('a stored key is replaced whole or removed, and a rollback brings it back',
   await press(page, 'Save');
   await reaches(2);
   expect((await sentHeaders()).authorization).toBe('Bearer wrong-key-2');
+  // A refresh brings the new version before the reply does.
+  await page.route(
+    '**/restore',
+    async (route) => {
+      const response = await route.fetch();
+      await reaches(3);
+      await route.fulfill({ response });
+    },
+    { times: 1 },
+  );
   await rollBack(3);
+  await visit.wasTold('Rolled back');
   expect((await sentHeaders()).authorization).toBe('Bearer right-key-1');
 
   await showTab(page, 'Definition');

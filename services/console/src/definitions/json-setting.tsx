@@ -1,7 +1,7 @@
 import { Braces } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { isJsonObject, type Json, type JsonObject, stringifyJson } from '#json';
-import { Button, CancelOrSubmit, Dialog, JsonView } from '../kit';
+import { Button, CancelOrSubmit, Dialog, JsonView, useOpenCopy } from '../kit';
 import { JsonEditor, readJsonText } from '../kit/json-editor';
 
 interface JsonProps {
@@ -17,6 +17,7 @@ export function EditJsonButton({
   ...props
 }: JsonProps & { children?: string }): ReactNode {
   const [text, setText] = useState<string>();
+  useOpenCopy(text !== undefined);
   const { value, error } = readJsonText(text ?? '');
   const isObject = (given: Json | undefined): given is JsonObject | undefined =>
     given === undefined || isJsonObject(given);

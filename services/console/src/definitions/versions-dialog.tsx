@@ -31,13 +31,15 @@ export function VersionsDialog<Body>({
   const versions = usePages<Versioned>(address);
   const [compared, setCompared] = useState<Record<'before' | 'after', Versioned>>();
   const canDefine = useCan('define');
+  // A refresh can bring the new version before the reply does, so the one that it replaces is passed along.
   const rollback = useAction(
-    (version: number) => api.post<Versioned>(`${address}/${version}/restore`, {}, { ifMatch: editing.etag }),
+    ({ version }: { version: number; over: number | undefined }) =>
+      api.post<Versioned>(`${address}/${version}/restore`, {}, { ifMatch: editing.etag }),
     {
       refresh: [`/v1/${editing.kind}s`],
       inlineError: true,
-      onSuccess(stored, version) {
-        toast(rollbackText(version, stored.version !== editing.version));
+      onSuccess(stored, { version, over }) {
+        toast(rollbackText(version, stored.version !== over));
         onClose();
       },
     },
@@ -58,8 +60,8 @@ export function VersionsDialog<Body>({
           size="small"
           title="Saves it again, with the keys that it had. Save or discard your edits first."
           disabled={!canDefine || editing.draft.isDirty || version === editing.version}
-          busy={rollback.isPending && rollback.variables === version}
-          onClick={() => rollback.mutate(version)}
+          busy={rollback.isPending && rollback.variables.version === version}
+          onClick={() => rollback.mutate({ version, over: editing.version })}
         >
           Roll back to {version}
         </Button>

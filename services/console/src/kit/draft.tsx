@@ -4,7 +4,9 @@ import { useSession } from '../session/session';
 import { Button } from './button';
 import { ConfirmDialog } from './dialog';
 import { draftNames, readDraft, type StoredDraft, watchDrafts, writeDraft } from './draft-store';
+import { useHasOpenCopy } from './open-copies';
 import { Notice } from './states';
+import { useHeld } from './use-held';
 
 export interface Draft<T> {
   value: T;
@@ -41,12 +43,16 @@ export function useDraftNames(prefix: string): string[] {
   return parseStoredJson<string[]>(names).map((key) => key.slice(start.length));
 }
 
-/** Edits to `saved`, which must be JSON. They outlast a failed save, a reload and leaving the page. */
-export function useDraft<T>(name: string, saved: T, savedEtag: string | null = null): Draft<T> {
+/** Edits to `newest`, the saved value, which must be JSON. They outlast a failed save, a reload and leaving the page. */
+export function useDraft<T>(name: string, newest: T, newestEtag: string | null = null): Draft<T> {
   const key = useKey(name);
   const stored = useSyncExternalStore(watchDrafts, () => readDraft<T>(key));
   const [editedKey, setEditedKey] = useState<string>();
-  const savedText = stringifyJson(saved);
+  const hasOpenCopy = useHasOpenCopy();
+  const newestText = stringifyJson(newest);
+  const savedText = useHeld(newestText, hasOpenCopy);
+  const savedEtag = useHeld(newestEtag, hasOpenCopy);
+  const saved = savedText === newestText ? newest : parseStoredJson<T>(savedText);
   const isDirty = stored !== undefined && stringifyJson(stored.value) !== savedText;
 
   function set(next: T | ((current: T) => T)): void {

@@ -19,6 +19,7 @@ export { CodeBlock, JsonView } from './json-view';
 export { KeyValueEditor, type Pair } from './key-value-editor';
 export { Menu, type MenuItem } from './menu';
 export { NavToggle } from './nav-toggle';
+export { useOpenCopy } from './open-copies';
 export { Page } from './page';
 export { RankedList } from './ranked-list';
 export { RelativeTime, useNow } from './relative-time';

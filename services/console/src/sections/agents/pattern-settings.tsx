@@ -11,6 +11,7 @@ import {
   Notice,
   SelectField,
   TextField,
+  useOpenCopy,
 } from '../../kit';
 import { toolsMatching } from './agent-edits';
 import styles from './agents.module.css';
@@ -39,6 +40,7 @@ export function PatternSettings({
   onClose,
 }: PatternSettingsProps): ReactNode {
   const [pattern, setPattern] = useState<ToolPattern>(given ?? { match: '', search: true });
+  useOpenCopy();
   const [wasSubmitted, setSubmitted] = useState(false);
   const patch = (fields: Partial<ToolPattern>): void => setPattern((now) => ({ ...now, ...fields }));
   const tags = useMemo(() => tagsOf(library.tools), [library.tools]);

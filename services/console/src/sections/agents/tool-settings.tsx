@@ -4,7 +4,7 @@ import { path, useAll, useCan } from '../../api';
 import { Editable } from '../../definitions/editable';
 import { unlessEmpty } from '../../definitions/emptiness';
 import { isImplicit, type Library, named } from '../../definitions/library';
-import { CancelOrSubmit, Dialog, ErrorNotice, SelectField } from '../../kit';
+import { CancelOrSubmit, Dialog, ErrorNotice, SelectField, useOpenCopy } from '../../kit';
 import type { FullEntry } from './agent-edits';
 import { EntryOverrides } from './entry-overrides';
 
@@ -18,6 +18,7 @@ interface ToolSettingsProps {
 /** An agent's pin and overrides for one tool. */
 export function ToolSettings({ library, entry: given, onApply, onClose }: ToolSettingsProps): ReactNode {
   const [entry, setEntry] = useState(given);
+  useOpenCopy();
   const patch = (fields: Partial<FullEntry>): void => setEntry((now) => ({ ...now, ...fields }));
   const newest = named(library.tools, entry.name);
   const versions = useAll<Tool>(path`/v1/tools/${entry.name}/versions`, {

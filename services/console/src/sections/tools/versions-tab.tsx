@@ -85,11 +85,12 @@ function Version(props: VersionsProps & { chosen: Tool; previous?: Tool }): Reac
   const [isConfirming, setConfirming] = useState(false);
   const body = bodyOfVersion(chosen);
   const address = path`/v1/tools/${tool.name}/versions/${chosen.version}/restore`;
-  const rollback = useAction(() => api.post<Tool>(address, {}, { ifMatch: etagOf(tool) }), {
+  // A refresh can bring the new version before the reply does, so the one that it replaces is passed along.
+  const rollback = useAction((over: Tool) => api.post<Tool>(address, {}, { ifMatch: etagOf(over) }), {
     refresh: TOOL_PATHS,
     inlineError: true,
-    onSuccess({ version }) {
-      toast(rollbackText(chosen.version, version !== tool.version));
+    onSuccess({ version }, over) {
+      toast(rollbackText(chosen.version, version !== over.version));
       onRolledBack();
     },
   });
@@ -128,7 +129,7 @@ function Version(props: VersionsProps & { chosen: Tool; previous?: Tool }): Reac
         onOpenChange={setConfirming}
         title={`Roll back to version ${chosen.version}?`}
         confirmLabel="Roll back"
-        onConfirm={() => rollback.mutateAsync()}
+        onConfirm={() => rollback.mutateAsync(tool)}
       >
         It is saved as a new version, so the history stays. Agents that pin a version keep theirs.
         {jsonText(body.target).includes(REDACTED) && ' Its stored keys come back with it.'}
