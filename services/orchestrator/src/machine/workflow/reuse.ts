@@ -15,7 +15,7 @@ interface Seed {
   resumes?: string;
 }
 
-export interface ItemSeed extends Seed {
+interface ItemSeed extends Seed {
   item: Restricted;
 }
 
