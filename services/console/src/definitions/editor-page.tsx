@@ -123,7 +123,7 @@ export function EditorPage<Body extends object>({
     <Page layout="fill" title={name} parent={sectionOf(kind)} badge={badges} actions={allActions}>
       <div className={styles.notices}>
         {!canDefine && <Notice>Your key lacks the define scope, so you can look but not edit.</Notice>}
-        {editing.isDeleted && (
+        {editing.isDeleted && dialog !== 'delete' && (
           <Notice tone="warning">This {kind} has been deleted since you opened it.</Notice>
         )}
         {notices}

@@ -24,7 +24,7 @@ export const CALL_COLUMNS = {
   error: {
     header: 'Error',
     cell: ({ error }) => (
-      <span className={styles.excerpt} title={error?.message}>
+      <span className={styles.excerpt} title={error ? withLabels(error.message) : undefined}>
         {error && withLabels(error.message)}
       </span>
     ),

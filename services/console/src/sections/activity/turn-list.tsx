@@ -32,7 +32,7 @@ const COLUMNS: Column<Turn>[] = [
   {
     header: 'Answer or error',
     cell: ({ error, output }) => (
-      <span className={styles.excerpt} title={error?.message}>
+      <span className={styles.excerpt} title={error ? withLabels(error.message) : undefined}>
         {error ? withLabels(error.message) : output}
       </span>
     ),

@@ -40,6 +40,7 @@ function SavedTool({ tool, isDeleted }: { tool: Tool; isDeleted: boolean }): Rea
   const [step, setStep] = useState<Step>('parameters');
   // Held here, so that it outlasts a visit to another tab.
   const [testForm, setTestForm] = useState(EMPTY_TEST);
+  const [isDeleting, setDeleting] = useState(false);
   const showTab = (next: string): void => void navigate(path`/tools/${tool.name}/${next}`, { replace: true });
   const editor = useEditor({ saved: tool, onFault: show });
   const { draft } = editor;
@@ -85,7 +86,7 @@ function SavedTool({ tool, isDeleted }: { tool: Tool; isDeleted: boolean }): Rea
   );
   const actions = (
     <>
-      <ToolMenu tool={tool} editor={editor} />
+      <ToolMenu {...{ tool, editor, isDeleting, setDeleting }} />
       {canRun && wholeTenant && (
         <ButtonLink to={playgroundLink(tool.name)} icon={MessagesSquare}>
           Try with a model
@@ -104,7 +105,9 @@ function SavedTool({ tool, isDeleted }: { tool: Tool; isDeleted: boolean }): Rea
   );
   return (
     <Page title={tool.name} parent={PARENT} badge={badges} actions={actions}>
-      {isDeleted && <Notice tone="warning">This tool has been deleted since you opened it.</Notice>}
+      {isDeleted && !isDeleting && (
+        <Notice tone="warning">This tool has been deleted since you opened it.</Notice>
+      )}
       <DraftNotice draft={draft} />
       <ErrorNotice error={editor.saveError} />
       <ParameterNotices editor={editor} />
@@ -119,10 +122,17 @@ function SavedTool({ tool, isDeleted }: { tool: Tool; isDeleted: boolean }): Rea
   );
 }
 
-function ToolMenu({ tool, editor: { draft, isReadOnly } }: { tool: Tool; editor: Editor }): ReactNode {
+interface MenuProps {
+  tool: Tool;
+  editor: Editor;
+  /** The page needs it too, as a refresh can find the tool gone before its deletion is answered. */
+  isDeleting: boolean;
+  setDeleting: (isDeleting: boolean) => void;
+}
+
+function ToolMenu({ tool, editor: { draft, isReadOnly }, isDeleting, setDeleting }: MenuProps): ReactNode {
   const navigate = useNavigate();
   const client = useQueryClient();
-  const [isDeleting, setDeleting] = useState(false);
   const [isDiscarding, setDiscarding] = useState(false);
   const address = path`/v1/tools/${tool.name}`;
   const etagToDelete = useHeld(etagOf(tool), isDeleting);
