@@ -75,8 +75,7 @@ test(`lists and pickers stay short with ${TOOLS} tools, which are read only wher
     { times: 1 },
   );
   await page.getByLabel('Tool', { exact: true }).selectOption('Find one…');
-  // With end_call, which every tenant has.
-  await dialog.getByText(`The first 100 of ${counted(TOOLS + 1)}`).waitFor();
+  await dialog.getByText(`The first 100 of ${counted(TOOLS)}`).waitFor();
   await fill(dialog, 'Search', 'stock 1499');
   await page.keyboard.press('Enter');
   await page.waitForURL(/tool=shelf_1499/);

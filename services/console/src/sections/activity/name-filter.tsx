@@ -52,7 +52,7 @@ function NamePicker({
   onPick: (name: string) => void;
   onClose: () => void;
 }): ReactNode {
-  const all = useAll<Described>(`/v1/${plural}`);
+  const all = useAll<Described>(`/v1/${plural}`, { live: false });
   return (
     <Picker
       title={`Find among the ${plural}`}
