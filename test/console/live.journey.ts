@@ -1,5 +1,5 @@
 import type { Page } from 'playwright-core';
-import { fakeModel, type TestTenant, until } from '#testing';
+import { fakeModel, gate, type TestTenant, until } from '#testing';
 import { setUpConsole } from './harness';
 import { press, submit } from './harness/controls';
 import { cuttableLine } from './harness/cuttable-line';
@@ -33,6 +33,19 @@ function requestsOf(page: Page): string[] {
     if (pathname.startsWith('/v1/')) requests.push(`${request.method()} ${pathname}`);
   });
   return requests;
+}
+
+function hintsOf(page: Page): string[] {
+  const hints: string[] = [];
+  page.on('websocket', (socket) => socket.on('framereceived', ({ payload }) => hints.push(String(payload))));
+  return hints;
+}
+
+/** A later hint shows that those of earlier changes have come. */
+async function awaitHints(tenant: TestTenant, hints: string[]): Promise<void> {
+  const seen = hints.length;
+  await refund(tenant, 1);
+  await until('the hint', () => hints.slice(seen).some((hint) => hint.includes('calls')));
 }
 
 const setHidden = (page: Page, value: boolean) =>
@@ -122,17 +135,14 @@ test('a hidden tab reads nothing, and a page catches up when shown and after a l
   const { page } = visit;
   visit.allowOrigin(line.url);
   visit.allowErrors(/net::ERR_|WebSocket connection/);
-  const hints: string[] = [];
-  page.on('websocket', (socket) => socket.on('framereceived', ({ payload }) => hints.push(String(payload))));
+  const hints = hintsOf(page);
   await page.clock.install();
   await page.goto(`${line.url}/agents#key=${tenant.apiKey}`);
   await visit.sees('clerk');
 
   await setHidden(page, true);
   await tenant.put('/v1/agents/porter', { model: 'main' });
-  const seen = hints.length;
-  await refund(tenant, 1);
-  await until('the hint', () => hints.slice(seen).some((hint) => hint.includes('calls')));
+  await awaitHints(tenant, hints);
   const requests = requestsOf(page);
   await page.clock.runFor(600_000);
   await page.evaluate(() => fetch('/v1/fence').then(() => undefined));
@@ -155,4 +165,97 @@ test('a limited key, which gets no hints, catches up by the timer', async () => 
   await visit.hasLoaded();
   await refund(tenant, 1);
   await approveButtons(visit.page).waitFor();
+});
+
+test('a change that is hinted during a read, or whose read is refused, is shown with no further hint', async () => {
+  const tenant = await shop();
+  const visit = await app.open();
+  const { page } = visit;
+  const hints = hintsOf(page);
+  await page.goto(`/agents#key=${tenant.apiKey}`);
+  await visit.sees('clerk');
+  const agents = /\/v1\/agents\?/;
+
+  const reply = gate();
+  await page.route(agents, async (route) => {
+    const response = await route.fetch();
+    await reply.wait();
+    await route.fulfill({ response });
+  });
+  await tenant.put('/v1/agents/porter', { model: 'main' });
+  await reply.reached;
+  await tenant.put('/v1/agents/usher', { model: 'main' });
+  await awaitHints(tenant, hints);
+  reply.open();
+  await visit.sees('usher');
+
+  visit.allowErrors(429);
+  const refusal = {
+    status: 429,
+    headers: { 'retry-after': '1' },
+    json: { code: 'rate_limited', detail: 'Later' },
+  };
+  let hasRefused = false;
+  await page.route(agents, async (route) => {
+    const isFirstSight = !hasRefused && (await (await route.fetch()).text()).includes('warden');
+    if (!isFirstSight) return route.fallback();
+    hasRefused = true;
+    await route.fulfill(refusal);
+  });
+  await tenant.put('/v1/agents/warden', { model: 'main' });
+  await visit.sees('warden');
+  expect(hasRefused).toBe(true);
+  await page.getByText('This page may be behind').waitFor({ state: 'detached' });
+  await page.unrouteAll({ behavior: 'wait' });
+});
+
+test('loading more of a list does not lose a hint', async () => {
+  const tenant = await shop();
+  await Promise.all(
+    Array.from({ length: 51 }, (_, index) => tenant.post('/v1/keys', { name: `key ${index}` })),
+  );
+  const [, first] = (await tenant.get('/v1/keys')).data;
+  const visit = await app.open();
+  const { page } = visit;
+  const hints = hintsOf(page);
+  await page.goto(`/settings/keys#key=${tenant.apiKey}`);
+  await page.getByText(first.name, { exact: true }).waitFor();
+  await setHidden(page, true);
+  await tenant.delete(`/v1/keys/${first.id}`);
+  await awaitHints(tenant, hints);
+  await press(page, 'Load more');
+  await page.getByRole('button', { name: 'Load more' }).waitFor({ state: 'detached' });
+  await setHidden(page, false);
+  await page.getByText(first.name, { exact: true }).waitFor({ state: 'detached' });
+});
+
+test('where no WebSocket opens, a conversation and a list stay current', async () => {
+  const tenant = await shop(['Hello.']);
+  const { id } = await tenant.post('/v1/conversations', { agent: 'clerk' });
+  const visit = await app.open();
+  const { page } = visit;
+  visit.allowErrors(/net::ERR_|WebSocket connection/);
+  await page.addInitScript(`globalThis.WebSocket = class extends WebSocket {
+    constructor(url, protocols) { super(url.replace('/socket', '/refused'), protocols); }
+  }`);
+  const streamed = page.waitForResponse(/\/events/);
+  await page.goto(`/activity/conversations/${id}#key=${tenant.apiKey}`);
+  await streamed;
+  await tenant.post('/v1/turns', { conversation_id: id, input: 'Hi' });
+  await visit.sees('Hello.');
+  await page.goto('/agents');
+  await visit.sees('clerk');
+  await tenant.put('/v1/agents/porter', { model: 'main' });
+  await visit.sees('porter');
+});
+
+test('an idle page is signed out when its key is revoked', async () => {
+  const tenant = await shop();
+  const { id, api_key } = await tenant.post('/v1/keys', {});
+  const visit = await app.open(api_key, '/agents');
+  visit.allowErrors(401);
+  await visit.sees('clerk');
+  await tenant.delete(`/v1/keys/${id}`);
+  await visit.page.getByText('clerk').first().waitFor({ state: 'detached' });
+  await visit.page.locator('input[type=password]').waitFor();
 });

@@ -1,5 +1,5 @@
 import type { Page } from 'playwright-core';
-import { fakeEndpoint, type TestTenant } from '#testing';
+import { fakeEndpoint, type TestTenant, until } from '#testing';
 import { setUpConsole } from './harness';
 import { nodeOn, nodeShows, runIs, valueField } from './harness/canvas';
 import { follow, press, showTab, submit } from './harness/controls';
@@ -168,7 +168,10 @@ test("positions are kept, two people's moves need no question, and their other e
   const moved = await stored();
   expect([moved.nodes[0].position, moved.output_position].map(transformOf)).toEqual([ofFind, ofOutput]);
   await one.page.reload();
-  expect(await placeOf(one.page, 'Input')).toBe(transformOf(moved.input_position));
+  await until(
+    'the kept position',
+    async () => (await placeOf(one.page, 'Input')) === transformOf(moved.input_position),
+  );
 
   await one.page.getByLabel('Description').fill('Tells the customer');
   await nodeOn(two.page, 'find').click();
@@ -218,6 +221,21 @@ test('one action makes a tool of a workflow, and never replaces another tool', a
   await press(page, 'Create the tool');
   await page.waitForURL('**/tools/count_2');
   expect(await tenant.get('/v1/tools/count')).toMatchObject({ version: 1, mode: 'mock' });
+});
+
+test('an agent becomes a tool that takes a task', async () => {
+  const tenant = await app.toolbus.tenant();
+  const options = { replies: [{ text: 'It ships today.' }] };
+  await tenant.put('/v1/models/main', { provider: 'scripted', model: 'demo', options });
+  await tenant.put('/v1/agents/desk', { model: 'main' });
+  const visit = await app.open(tenant, '/agents/desk');
+  await press(visit.page, 'Use as a tool');
+  await visit.page.waitForURL('**/tools/desk');
+  const call = await tenant.post('/v1/calls', { tool: 'desk', arguments: { task: 'Where is my order?' } });
+  expect([call.status, JSON.stringify(call.output)]).toEqual([
+    'succeeded',
+    expect.stringContaining('It ships today.'),
+  ]);
 });
 
 test("prompts follow a transition's parameter, a state keeps its place, and a faulty name is not saved", async () => {

@@ -32,7 +32,7 @@ test('a loop is set up from a list, shows its progress, and says which items did
   await press(page, 'Add the tool mail');
   await page.getByRole('switch', { name: 'For each' }).click();
   await press(page, 'Map List');
-  await page.getByRole('dialog').waitFor();
+  await page.getByRole('dialog').getByRole('button', { name: 'nodes.unpaid.customers' }).waitFor();
   expect(
     await page
       .getByRole('dialog')
@@ -161,6 +161,7 @@ test('Resume leads to a call in doubt, goes on once without paying again, and li
   await press(inDoubt, 'Resolve');
   await page.getByRole('radio', { name: 'It had no effect' }).click();
   await submit(page, 'Resolve');
+  await inDoubt.getByText('Resolved', { exact: true }).waitFor();
   await page.getByRole('button', { name: 'Resume', exact: true }).dblclick();
   await runIs(page, 'Succeeded');
   await nodeShows(page, 'pay', 'Reused');
@@ -172,4 +173,14 @@ test('Resume leads to a call in doubt, goes on once without paying again, and li
   await runIs(page, 'Unknown');
   await follow(page, 'The later run');
   await runIs(page, 'Succeeded');
+});
+
+test("Resume is not offered on a node's test, which cannot be resumed", async () => {
+  const tenant = await app.toolbus.tenant();
+  await tenant.put('/v1/tools/pay', webhook(await using(fakeEndpoint({ status: 400 }))));
+  await tenant.put('/v1/workflows/settle', { nodes: [{ id: 'pay', tool: 'pay' }] });
+  const { id } = await tenant.post('/v1/workflows/settle/nodes/pay/test', {});
+  const { page } = await app.open(tenant, `/workflows/settle?run=${id}`);
+  await runIs(page, 'Failed');
+  expect(await page.getByRole('button', { name: 'Resume', exact: true }).count()).toBe(0);
 });

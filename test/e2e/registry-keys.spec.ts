@@ -94,3 +94,43 @@ test('a deleted tenant gets no new key', async () => {
   await toolbus.operator.delete(`/v1/tenants/${api.id}`);
   expect((await toolbus.operator.send('POST', `/v1/tenants/${api.id}/keys`, {})).status).toBe(404);
 });
+
+describe('a repeat of a request that shows a secret', () => {
+  const repeatable = { 'idempotency-key': 'once' };
+  const hook = { url: 'https://a.example/hook', events: ['turn.finished'] };
+
+  test('makes no second key, subscription or tenant, even at once', async () => {
+    const { toolbus, api } = await stage();
+    const twice = async (client, path: string, body: object) => {
+      const replies = await Promise.all([1, 2].map(() => client.send('POST', path, body, repeatable)));
+      expect(replies.map(({ status }) => status)).toEqual([201, 201]);
+      const [first, second] = replies.map((reply) => reply.body);
+      expect({ ...second, api_key: first.api_key }).toEqual(first);
+      for (const { api_key } of [first, second])
+        if (api_key) await toolbus.client(api_key).get('/v1/account');
+    };
+    await twice(api, '/v1/keys', { name: 'mine' });
+    await twice(toolbus.operator, `/v1/tenants/${api.id}/keys`, { name: 'issued' });
+    await twice(api, '/v1/subscriptions', hook);
+    await twice(toolbus.operator, '/v1/tenants', { name: 'Once', plan: 'master' });
+    expect((await api.get('/v1/keys')).data.map(({ name }) => name)).toEqual([undefined, 'mine', 'issued']);
+    expect((await api.get('/v1/subscriptions')).data).toHaveLength(1);
+    expect((await api.get('/v1/audit?action=keys.create')).data).toHaveLength(1);
+  });
+
+  test.each([
+    ['/v1/keys', {}],
+    ['/v1/subscriptions', hook],
+  ])('to %s shows it to no other key, nor late, and undoes no removal', async (path, body) => {
+    const { toolbus, api } = await stage();
+    const send = (client = api, more = {}) => client.send('POST', path, { ...body, ...more }, repeatable);
+    const colleague = toolbus.client((await api.post('/v1/keys', {})).api_key) as typeof api;
+    const made = [await send(), await send(api, { name: 'other' }), await send(colleague)];
+    await api.delete(`${path}/${made[0].body.id}`);
+    expect(await send()).toMatchObject({ status: 409, body: { detail: expect.stringContaining('removed') } });
+    await toolbus.sql(`UPDATE registry.receipts SET expires_at = now() WHERE tenant_id = '${api.id}'`);
+    made.push(await send(colleague));
+    expect(made.map(({ status }) => status)).toEqual([201, 201, 201, 201]);
+    expect(new Set(made.map((reply) => reply.body.id)).size).toBe(4);
+  });
+});

@@ -19,8 +19,8 @@ export const ERROR_STATUS = {
 export type ErrorCode = keyof typeof ERROR_STATUS;
 
 export interface ErrorExtras {
-  /** Each faulty field, as a path such as `target.url`, with what is wrong with it. */
-  errors?: { field: string; message: string }[];
+  /** Each faulty field, as a path such as `target.url`, with what is wrong with it, and the call at fault if there is one. */
+  errors?: { field: string; message: string; call_id?: string }[];
   retry_after_ms?: number;
 }
 

@@ -23,6 +23,7 @@ export const CreateKey = defineOperation({
   path: '/v1/keys',
   owner: 'registry',
   access: ['define'],
+  repeatable: true,
   body: Closed({
     name: Type.Optional(Label),
     scopes: Type.Optional(Type.Array(Scope, { minItems: 1, description: "Default: the asking key's" })),
@@ -81,6 +82,7 @@ export const CreateTenantKey = defineOperation({
   path: '/v1/tenants/{id}/keys',
   owner: 'registry',
   access: 'operator',
+  repeatable: true,
   params: ById,
   body: Closed({ name: Type.Optional(Label) }),
   statuses: [201],

@@ -46,6 +46,7 @@ export const CreateSubscription = defineOperation({
   path: '/v1/subscriptions',
   owner: 'registry',
   access: ['define'],
+  repeatable: true,
   body: SubscriptionInput,
   statuses: [201],
   response: Type.Object({ ...subscriptionFields, secret: Type.String() }),

@@ -47,6 +47,7 @@ export const CreateTenant = defineOperation({
   path: '/v1/tenants',
   owner: 'registry',
   access: 'operator',
+  repeatable: true,
   body: TenantInput,
   statuses: [201],
   response: Type.Object({ ...tenantFields, api_key: Type.String(), webhook_secret: Type.String() }),

@@ -127,6 +127,8 @@ export const runDetails = {
   schedule: Type.Optional(Name),
   /** How many calls of loops are not in `calls`. The nodes' items lead to them. */
   calls_omitted: Type.Optional(Count),
+  /** Set once it has ended in a way that can be resumed. */
+  resumable: Type.Optional(Type.Boolean()),
 };
 
 /** Whether a run's `wait_until` is so far off that nobody should hold a request open for it. */

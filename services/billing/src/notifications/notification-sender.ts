@@ -102,6 +102,7 @@ export class NotificationSender implements OnModuleInit {
           id: subscription.subscription_id,
           url,
         });
+        this.bus.hint(subscription.tenant_id, 'definitions');
       }
       await this.queue.settle(claimed, outcomeOf(outcome, failures));
     });

@@ -51,6 +51,7 @@ export class StripeExport implements OnModuleInit {
   private async send(event: ClaimedEvent): Promise<void> {
     const settlement = await this.sender.advance(event);
     await retryDuringOutage(this.lifecycle.stopping, () => this.pending.settle(event, settlement));
+    this.bus.hint(event.tenant_id, 'usage');
     const fields = { id: event.id, tenant_id: event.tenant_id, reason: settlement.error };
     if (settlement.status === 'unknown')
       this.log.error(fields, 'A meter event needs the operator to resolve it');

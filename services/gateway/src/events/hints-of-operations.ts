@@ -7,6 +7,7 @@ import type { ChangeKind, Operation, OperationRequest } from '#contracts';
  */
 const KINDS: Record<string, ChangeKind[]> = {
   'conversations.create_token': [],
+  'tenants.create_key': ['definitions'],
   'tool_previews.create': [],
   'tool_search.run': [],
   'conversations.delete': ['conversations', 'calls', 'files'],

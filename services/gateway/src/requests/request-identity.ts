@@ -5,6 +5,8 @@ import { stringifyJson } from '#json';
 import type { CheckedInput } from './check-input';
 
 export const IDEMPOTENCY_KEY_CHARS = 255;
+/** Stands for a tenant in the ids of the operator's requests. */
+const OPERATOR = '00000000-0000-8000-8000-000000000000';
 /** Sorting this much JSON takes a few milliseconds, after which other requests get their turn. */
 const SLICE_CHARS = 32 * 1024;
 
@@ -18,7 +20,7 @@ export async function identifyRequest(
 ): Promise<{ request_id: string; fingerprint?: string }> {
   // A conditional change whose reply was lost would otherwise conflict with itself.
   const takesKey = operation.repeatable || preconditions;
-  if (idempotencyKey === undefined || !takesKey || !caller) return { request_id: newId() };
+  if (idempotencyKey === undefined || !takesKey) return { request_id: newId() };
   // A file's bytes may be yet to come. The store compares them.
   const identifying = operation.binary === 'body' ? [query, body.media_type] : [params, body];
   // A draft's answer must not pass for that of a save which serves.
@@ -26,8 +28,9 @@ export async function identifyRequest(
   const request = await withSortedKeys(
     stringifyJson([...identifying, ...(preconditions ? [preconditions] : [])]),
   );
+  const keySpace = caller ? keySpaceOf(caller) : OPERATOR;
   return {
-    request_id: derivedId(caller.tenant_id, keySpaceOf(caller), operation.id, unquoted(idempotencyKey)),
+    request_id: derivedId(caller?.tenant_id ?? OPERATOR, keySpace, operation.id, unquoted(idempotencyKey)),
     fingerprint: createHash('sha256').update(request).digest('hex'),
   };
 }

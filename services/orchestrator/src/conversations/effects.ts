@@ -29,7 +29,7 @@ export class Effects {
   /** Waits for nothing. `report` takes the outcome of each generation that it starts. */
   perform(change: Change, report: ReportGeneration): void {
     const { bus, lifecycle } = this;
-    bus.hint(change.state.context.tenant_id, change.state.kind === 'run' ? 'workflow_runs' : 'conversations');
+    this.hint(change);
     for (const effect of change.effects) {
       switch (effect.type) {
         case 'broadcast_events':
@@ -75,6 +75,15 @@ export class Effects {
           );
       }
     }
+  }
+
+  /** The turn of an agent that is a workflow is a run as well. */
+  private hint({ state: { context, kind, turn }, effects }: Change): void {
+    if (kind !== 'run') this.bus.hint(context.tenant_id, 'conversations');
+    const hasEndedRun = effects.some(
+      (effect) => effect.type === 'report_finished_turn' && effect.turn.workflow,
+    );
+    if (kind === 'run' || turn?.run || hasEndedRun) this.bus.hint(context.tenant_id, 'workflow_runs');
   }
 
   private broadcastEvents({ state, events, eventRows }: Change): void {

@@ -1,8 +1,8 @@
-import { derivedId, type Failure, type StopReason, type Turn } from '#contracts';
+import { derivedId, type Failure, runStatusOf, type StopReason, type Turn } from '#contracts';
 import type { JsonObject } from '#json';
 import type { Change } from './change';
 import { stopGenerations } from './generations';
-import type { ActiveTurn, Ending, QueuedTurn, StoredCheckpoint } from './state';
+import type { ActiveTurn, ConversationState, Ending, QueuedTurn, Run, StoredCheckpoint } from './state';
 import { forkPointOf, turnView } from './turn-view';
 
 type TurnEnd = Pick<Turn, 'status' | 'error' | 'transfer' | 'data'> & { stop_reason?: StopReason };
@@ -13,6 +13,10 @@ export function completed(reason: StopReason): TurnEnd {
 
 export function failed({ code, message }: Failure): TurnEnd {
   return { status: 'failed', error: { code, message } };
+}
+
+export function isOfResumableKind({ kind, parent, context }: ConversationState, run: Run): boolean {
+  return kind === 'run' && !parent && !context.test && !run.isNodeTest;
 }
 
 /** Ends the running turn or a queued one. */
@@ -29,6 +33,8 @@ export async function finishTurn(
   const turn = Object.assign(await turnView(change, source, end.status), end, {
     finished_at: change.timestamp,
   });
+  const hasFailed = source.run && ['failed', 'unknown'].includes(runStatusOf(turn));
+  if (hasFailed && isOfResumableKind(state, source.run!)) turn.workflow!.resumable = true;
   const effects =
     source.type === 'completion' && end.status !== 'completed' && state.completionOrigin?.effects;
   if (effects && effects.length > 0) turn.effects = effects;

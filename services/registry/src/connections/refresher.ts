@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Counter } from 'prom-client';
+import { Bus } from '#bus';
 import { Config } from '#config';
 import { isOutage } from '#contracts';
 import { Database } from '#database';
@@ -42,6 +43,7 @@ export class Refresher {
     private readonly clients: OAuthClients,
     private readonly writer: ConnectionWriter,
     private readonly vault: Vault,
+    private readonly bus: Bus,
     private readonly lifecycle: Lifecycle,
     private readonly config: Config,
     private readonly log: Log,
@@ -105,7 +107,7 @@ export class Refresher {
       const params = tokenParams(keyring, connector, row.user_id, tokens, restMs);
       return this.database.query(STORE, [...params, row.revision]);
     });
-    if (stored.length > 0) return;
+    if (stored.length > 0) return this.bus.hint(connector.tenant_id, 'users');
     // Beside a replacement they are only dropped, since some services revoke all of a user's tokens with one.
     const key = keyParams(keyOf(connector, row.user_id));
     const replacements = await this.database.query(`SELECT FROM connections WHERE ${IS_KEY}`, key);

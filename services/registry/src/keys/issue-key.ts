@@ -1,5 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
+import { IsNull } from 'typeorm';
 import type { ApiKey, KeyRestrictions, Scope } from '#contracts';
+import { removedSince } from '../storage/create-once';
 import { BearerRow, KeyRow } from '../storage/entities';
 import type { TenantRows } from '../storage/transactions';
 
@@ -16,6 +18,10 @@ export async function issueKey(
   await manager.createQueryBuilder().insert().into(KeyRow).values(row).orIgnore().execute();
   const stored = keyOf(await manager.findOneByOrFail(KeyRow, { tenant_id, id: key.id }));
   return { ...stored, api_key: await issueBearer(rows, stored.prefix, { key_id: key.id }) };
+}
+
+export async function requireLiveKey({ manager, tenant_id }: TenantRows, id: string): Promise<void> {
+  if (!(await manager.existsBy(KeyRow, { tenant_id, id, revoked_at: IsNull() }))) throw removedSince('key');
 }
 
 export async function issueBearer(

@@ -27,17 +27,15 @@ export class KeysController {
   }
 
   @MessagePattern(CreateKey.subject)
-  async create(
-    @Payload() { caller, request_id, body }: PayloadOf<typeof CreateKey>,
-  ): Promise<ReplyOf<typeof CreateKey>> {
-    return { body: await this.keys.create(caller, request_id, body) };
+  async create(@Payload() request: PayloadOf<typeof CreateKey>): Promise<ReplyOf<typeof CreateKey>> {
+    return { body: await this.keys.create(request, request.body) };
   }
 
   @MessagePattern(CreateTenantKey.subject)
   async createForTenant(
-    @Payload() { request_id, actor, params, body }: PayloadOf<typeof CreateTenantKey>,
+    @Payload() { actor, params, body, ...request }: PayloadOf<typeof CreateTenantKey>,
   ): Promise<ReplyOf<typeof CreateTenantKey>> {
-    return { body: await this.keys.createForTenant(params.id, request_id, body.name, actor) };
+    return { body: await this.keys.createForTenant(params.id, request, body.name, actor) };
   }
 
   @MessagePattern(ListKeys.subject)

@@ -6,10 +6,11 @@ import type { ApiKey, Caller, KeyRestrictions, OperationReply, PageOf, Scope } f
 import { Database } from '#database';
 import { recordAudit } from '../audit/record-audit';
 import { Vault } from '../secrets/vault';
+import { createOnce, type CreationRequest } from '../storage/create-once';
 import { KeyRow } from '../storage/entities';
 import { type Paging, readPage } from '../storage/paging';
 import { type ChangeRequest, type TenantRows, Transactions } from '../storage/transactions';
-import { issueBearer, issueKey, keyOf } from './issue-key';
+import { issueBearer, issueKey, keyOf, requireLiveKey } from './issue-key';
 
 const DEFAULT_TOKEN_SECONDS = 3600;
 
@@ -24,31 +25,42 @@ export class Keys {
     private readonly vault: Vault,
   ) {}
 
-  async create(caller: Caller, id: string, settings: KeySettings): Promise<IssuedKey> {
+  async create(request: ChangeRequest, settings: KeySettings): Promise<IssuedKey> {
+    const { caller } = request;
     const { name, tools, agents, user } = settings;
     const scopes = scopesOfNewKey(caller, settings);
-    const key = { id, name, scopes, tools, agents, user };
     return this.transactions.lock(caller.tenant_id, async (rows) => {
       // A request that was under way when its key was revoked must not create a new key.
       const maker = { tenant_id: caller.tenant_id, id: caller.key_id, revoked_at: IsNull() };
       if (!(await rows.manager.existsBy(KeyRow, maker))) {
         throw new ToolbusError('unauthenticated', 'This key has been revoked.');
       }
-      const entry = { action: CreateKey.id, target: id, author: authorOf(caller), user };
-      if (await isNew(rows, id))
-        await recordAudit(rows, { ...entry, details: { scopes, tools, agents } }, this.vault);
-      return issueKey(rows, key);
+      return createOnce(rows, request, async (id, isRepeat) => {
+        if (isRepeat) await requireLiveKey(rows, id);
+        const entry = { action: CreateKey.id, target: id, author: authorOf(caller), user };
+        if (await isNew(rows, id))
+          await recordAudit(rows, { ...entry, details: { scopes, tools, agents } }, this.vault);
+        return issueKey(rows, { id, name, scopes, tools, agents, user });
+      });
     });
   }
 
   /** For the operator, whose tenant has lost its keys. */
-  createForTenant(tenant_id: string, id: string, name?: string, actor?: string): Promise<IssuedKey> {
+  createForTenant(
+    tenant_id: string,
+    request: CreationRequest,
+    name?: string,
+    actor?: string,
+  ): Promise<IssuedKey> {
     const scopes = [...SCOPES];
-    return this.transactions.lock(tenant_id, async (rows) => {
-      const entry = { action: CreateTenantKey.id, target: id, author: { actor }, details: { scopes } };
-      if (await isNew(rows, id)) await recordAudit(rows, entry);
-      return issueKey(rows, { id, name, scopes });
-    });
+    return this.transactions.lock(tenant_id, (rows) =>
+      createOnce(rows, request, async (id, isRepeat) => {
+        if (isRepeat) await requireLiveKey(rows, id);
+        const entry = { action: CreateTenantKey.id, target: id, author: { actor }, details: { scopes } };
+        if (await isNew(rows, id)) await recordAudit(rows, entry);
+        return issueKey(rows, { id, name, scopes });
+      }),
+    );
   }
 
   list({ tenant_id }: Caller, paging: Paging): Promise<PageOf<ApiKey>> {

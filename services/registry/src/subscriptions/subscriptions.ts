@@ -9,6 +9,7 @@ import { recordAudit } from '../audit/record-audit';
 import { SUBSCRIBERS_FORMAT } from '../plans/tenant-context';
 import { subscriptionSecretName } from '../secrets/secret-names';
 import { ensureSigningSecret, Vault } from '../secrets/vault';
+import { createOnce, removedSince } from '../storage/create-once';
 import { SecretRow, SubscriptionRow } from '../storage/entities';
 import { type Paging, readPage } from '../storage/paging';
 import { type ChangeRequest, type LockedRows, type TenantRows, Transactions } from '../storage/transactions';
@@ -23,31 +24,46 @@ export class Subscriptions {
     private readonly vault: Vault,
   ) {}
 
-  /** A repeat finds what the first try made. It leaves no receipt, which would hold the secret in the clear. */
+  /** A repeat finds what the first try made. */
   create(request: PayloadOf<typeof CreateSubscription>): Promise<Subscription & { secret: string }> {
     const {
-      request_id: id,
       caller: { tenant_id },
       body: { events, name, enabled = true },
     } = request;
     const url = receiverUrl(request.body.url);
-    const create = audited(request.caller, CreateSubscription, async (rows) => {
-      const others = await rows.manager.findBy(SubscriptionRow, { tenant_id });
-      if (!others.some((other) => other.id === id)) {
-        if (others.length >= MAX_SUBSCRIPTIONS) {
-          throw new ToolbusError(
-            'conflict',
-            `A tenant may have ${MAX_SUBSCRIPTIONS} subscriptions. Delete one first.`,
-          );
+    const create = audited(request.caller, CreateSubscription, (rows) =>
+      createOnce(rows, request, async (id, isRepeat) => {
+        const others = await rows.manager.findBy(SubscriptionRow, { tenant_id });
+        if (!others.some((other) => other.id === id)) {
+          if (isRepeat) throw removedSince('subscription');
+          if (others.length >= MAX_SUBSCRIPTIONS) {
+            throw new ToolbusError(
+              'conflict',
+              `A tenant may have ${MAX_SUBSCRIPTIONS} subscriptions. Delete one first.`,
+            );
+          }
+          const created_at = new Date();
+          await rows.manager.insert(SubscriptionRow, {
+            id,
+            tenant_id,
+            url,
+            events,
+            name,
+            enabled,
+            created_at,
+          });
+          await updateSubscribers(rows);
+          rows.audit(id, { events, enabled });
         }
-        const created_at = new Date();
-        await rows.manager.insert(SubscriptionRow, { id, tenant_id, url, events, name, enabled, created_at });
-        await updateSubscribers(rows);
-        rows.audit(id, { events, enabled });
-      }
-      const secret = await ensureSigningSecret(this.vault, rows, subscriptionSecretName(id), 'subscription');
-      return { ...subscriptionOf(await rowOf(rows, id)), secret };
-    });
+        const secret = await ensureSigningSecret(
+          this.vault,
+          rows,
+          subscriptionSecretName(id),
+          'subscription',
+        );
+        return { ...subscriptionOf(await rowOf(rows, id)), secret };
+      }),
+    );
     return this.transactions.lock(tenant_id, create);
   }
 

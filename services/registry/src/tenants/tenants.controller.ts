@@ -9,10 +9,8 @@ export class TenantsController {
   constructor(private readonly tenants: Tenants) {}
 
   @MessagePattern(CreateTenant.subject)
-  async create(
-    @Payload() { request_id, body }: PayloadOf<typeof CreateTenant>,
-  ): Promise<ReplyOf<typeof CreateTenant>> {
-    return { body: await this.tenants.create(request_id, body) };
+  async create(@Payload() request: PayloadOf<typeof CreateTenant>): Promise<ReplyOf<typeof CreateTenant>> {
+    return { body: await this.tenants.create(request, request.body) };
   }
 
   @MessagePattern(UpdateTenant.subject)

@@ -6,10 +6,11 @@ import { Database } from '#database';
 import { jsonEquals } from '#json';
 import { recordAudit } from '../audit/record-audit';
 import { countCustomTools } from '../definitions/save-version';
-import { issueKey } from '../keys/issue-key';
+import { issueKey, requireLiveKey } from '../keys/issue-key';
 import { beginPlanPeriods, planOf, type PlanRow, requireOffered } from '../plans/plan-rows';
 import { WEBHOOK_SECRET } from '../secrets/secret-names';
 import { ensureSigningSecret, Vault } from '../secrets/vault';
+import { createOnce, type CreationRequest } from '../storage/create-once';
 import { TenantRow } from '../storage/entities';
 import { type Paging, readPage } from '../storage/paging';
 import { type TenantRows, Transactions } from '../storage/transactions';
@@ -31,21 +32,25 @@ export class Tenants {
 
   /** A repeat finds the tenant, its key and its webhook secret as the first try left them. */
   create(
-    id: string,
+    request: CreationRequest,
     { name, plan, limits = {}, stripe_customer_id }: Settings,
   ): Promise<Tenant & { api_key: string; webhook_secret: string }> {
-    return this.database.transaction(async (transaction) => {
-      const { manager } = transaction;
-      await requireOffered(transaction, plan);
-      const rows = { manager, tenant_id: id };
-      const row = { id, name, plan, limits, ...stripeLink(stripe_customer_id), created_at: new Date() };
-      await manager.createQueryBuilder().insert().into(TenantRow).values(row).orIgnore().execute();
-      await beginPlanPeriods(transaction, id);
+    return this.database.transaction((transaction) =>
+      createOnce(transaction, request, async (id, isRepeat) => {
+        const { manager } = transaction;
+        await requireOffered(transaction, plan);
+        const rows = { manager, tenant_id: id };
+        const keyId = derivedId(id, 'key');
+        if (isRepeat) await requireLiveKey(rows, keyId);
+        const row = { id, name, plan, limits, ...stripeLink(stripe_customer_id), created_at: new Date() };
+        await manager.createQueryBuilder().insert().into(TenantRow).values(row).orIgnore().execute();
+        await beginPlanPeriods(transaction, id);
 
-      const webhook_secret = await ensureSigningSecret(this.vault, rows, WEBHOOK_SECRET, 'tenant');
-      const { api_key } = await issueKey(rows, { id: derivedId(id, 'key'), scopes: [...SCOPES] });
-      return { ...tenantOf(await manager.findOneByOrFail(TenantRow, { id })), api_key, webhook_secret };
-    });
+        const webhook_secret = await ensureSigningSecret(this.vault, rows, WEBHOOK_SECRET, 'tenant');
+        const { api_key } = await issueKey(rows, { id: keyId, scopes: [...SCOPES] });
+        return { ...tenantOf(await manager.findOneByOrFail(TenantRow, { id })), api_key, webhook_secret };
+      }),
+    );
   }
 
   update(id: string, changes: Partial<Settings>, actor?: string): Promise<Tenant> {

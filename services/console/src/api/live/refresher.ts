@@ -69,7 +69,8 @@ export class Refresher extends EventTarget {
     const tally = isRefresh ? withLowPriority(signal) : undefined;
     const known = query.state.status === 'success' ? (query.state.data as T) : undefined;
     const startedAt = Date.now();
-    this.outdated.delete(query);
+    // One more page of a list leaves the others as old as they were.
+    if (!query.state.fetchMeta?.fetchMore) this.outdated.delete(query);
     let isNew = !isRefresh;
     try {
       const data = await perform();
@@ -79,6 +80,8 @@ export class Refresher extends EventTarget {
       isNew = known === undefined || stringifyJson(data) !== stringifyJson(known);
       return isNew ? data : known!;
     } catch (error) {
+      // A refresh that another read has cut short is still owed, and no hint tells of the end of an outage.
+      if (signal.aborted ? isRefresh : known !== undefined && isTemporary(error)) this.outdated.add(query);
       if (!isTemporary(error)) throw error;
       const isLimit = error.code === 'rate_limited';
       if (!isRefresh && !isLimit) throw error;

@@ -56,10 +56,9 @@ interface Doubt {
 /** The calls that a refusal names, which may be those of inner or earlier runs. */
 function doubtsIn(error: unknown): Doubt[] {
   if (!(error instanceof ToolbusError) || error.code !== 'conflict') return [];
-  return error.errors.flatMap(({ field, message }) => {
-    const callId = /^The call (\S+) /.exec(message)?.[1];
-    return callId ? { place: field.replace(/^nodes\./, ''), callId } : [];
-  });
+  return error.errors.flatMap(({ field, call_id: callId }) =>
+    callId ? { place: field.replace(/^nodes\./, ''), callId } : [],
+  );
 }
 
 function DoubtfulCall({ place, callId }: Doubt): ReactNode {

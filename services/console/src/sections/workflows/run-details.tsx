@@ -56,7 +56,7 @@ export function RunDetails({ run, onSelect, ...props }: RunDetailsProps): ReactN
           The run went on to its end, but not everything succeeded: {losses.join('; ')}.
         </Notice>
       )}
-      {canRun && canResume(run) && <ResumeRun run={run} {...props} />}
+      {canRun && canResume(run) && <ResumeRun key={run.id} run={run} {...props} />}
       {!run.finished_at && <ConnectPrompts calls={run.calls} />}
       <Facts
         facts={{

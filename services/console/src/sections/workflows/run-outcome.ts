@@ -44,6 +44,6 @@ export function effectsOf({ nodes }: WorkflowRun): string[] {
   });
 }
 
-export function canResume({ status, resumed_as }: WorkflowRun): boolean {
-  return (status === 'failed' || status === 'unknown') && !resumed_as;
+export function canResume({ resumable, resumed_as }: WorkflowRun): boolean {
+  return resumable === true && !resumed_as;
 }

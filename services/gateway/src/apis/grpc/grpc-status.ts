@@ -39,7 +39,11 @@ export function grpcStatusOf(refusal: ToolbusError, proto: LoadedProto): StatusO
   const detail = cut(refusal.message, DETAIL_BYTES);
   const errors = refusal.extras.errors
     ?.slice(0, FAULTS)
-    .map(({ field, message }) => ({ field: cut(field, FAULT_BYTES), message: cut(message, FAULT_BYTES) }));
+    .map(({ field, message, ...rest }) => ({
+      ...rest,
+      field: cut(field, FAULT_BYTES),
+      message: cut(message, FAULT_BYTES),
+    }));
   const value = proto.encode(proto.api.problem, { ...problemOf(refusal), detail, errors });
   const details = [{ url: `type.googleapis.com/${PACKAGE}.Problem`, value }];
 

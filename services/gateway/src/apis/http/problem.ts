@@ -19,7 +19,11 @@ export const Problem = Type.Object(
     status: Type.Integer(),
     code: Choice(Object.keys(ERROR_STATUS)),
     detail: Type.String({ description: 'What to change' }),
-    errors: Type.Optional(Type.Array(Type.Object({ field: Type.String(), message: Type.String() }))),
+    errors: Type.Optional(
+      Type.Array(
+        Type.Object({ field: Type.String(), message: Type.String(), call_id: Type.Optional(Type.String()) }),
+      ),
+    ),
     retry_after_ms: Type.Optional(Type.Number()),
   },
   { title: 'Problem', description: 'An RFC 9457 problem document' },

@@ -2,7 +2,7 @@ import { type Failure, LIMITS } from '#contracts';
 import { textOf } from '#json';
 import { derive, visibleToModel } from '#visibility';
 import type { Change } from '../change';
-import { completed, endConversation, failed, finishTurn } from '../finish-turn';
+import { completed, endConversation, failed, finishTurn, isOfResumableKind } from '../finish-turn';
 import { say } from '../output';
 import { bytesOf } from '../payloads';
 import { redactorOf } from '../variables';
@@ -57,8 +57,7 @@ async function succeed(change: Change, open: OpenRun): Promise<void> {
 }
 
 function fail(change: Change, open: OpenRun, failure: Failure): Promise<void> {
-  const { kind, parent } = change.state;
-  const isResumable = kind === 'run' && !parent && !open.run.isNodeTest;
+  const isResumable = isOfResumableKind(change.state, open.run);
   return finishTurn(change, open.turn, failed(withSucceededNodes(failure, open, isResumable)));
 }
 

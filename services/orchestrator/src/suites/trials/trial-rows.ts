@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
+import { Bus } from '#bus';
 import { Config } from '#config';
 import type { CaseStatus, SuiteCase } from '#contracts';
 import { Database } from '#database';
@@ -52,6 +53,7 @@ export class TrialRows {
 
   constructor(
     private readonly database: Database,
+    private readonly bus: Bus,
     private readonly config: Config,
   ) {}
 
@@ -89,9 +91,10 @@ export class TrialRows {
     await this.database.query(SAVE_PROGRESS, [id, revision, PROGRESS_FORMAT.write(progress)]);
   }
 
-  async noteConversation({ id }: TrialKey): Promise<void> {
+  async noteConversation({ tenantId, id }: TrialKey): Promise<void> {
     const sql = 'UPDATE suite_trials SET has_conversation = true WHERE id = $1 AND NOT has_conversation';
     await this.database.query(sql, [id]);
+    this.bus.hint(tenantId, 'suite_runs');
   }
 
   /** Takes the trials that are due for a check, and puts off their next one. */

@@ -23,6 +23,7 @@ function refusalFor(doubts: Doubt[]): ToolbusError {
   const errors = named.map(({ field, callId, isOpen }) => ({
     field,
     message: `The call ${callId} ${isOpen ? 'has not ended' : 'may have taken effect'}.`,
+    call_id: callId,
   }));
   const listed = named.map(({ field, callId }) => `${callId} (${field})`).join(', ');
   const more = doubts.length > named.length ? `, and ${doubts.length - named.length} more` : '';
