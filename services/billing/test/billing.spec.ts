@@ -158,10 +158,16 @@ describe('the ledger', () => {
 });
 
 describe.each([
-  ['tool_calls_per_month', 'tool_calls', 1, { tool_calls: 3 }],
-  ['tokens_per_month', 'tokens', 100, { input_tokens: 200, output_tokens: 100 }],
-  ['spend_micros_per_month', 'spend_micros', 100, { tool_cost_micros: 200, model_cost_micros: 100 }],
-])('%s', (limit, amount, each, usedUp) => {
+  ['tool_calls_per_month', 'tool_calls', 1, { tool_calls: 3 }, 'tool_calls_per_month of 3'],
+  ['tokens_per_month', 'tokens', 100, { input_tokens: 200, output_tokens: 100 }, 'tokens_per_month of 300'],
+  [
+    'spend_micros_per_month',
+    'spend_micros',
+    100,
+    { tool_cost_micros: 200, model_cost_micros: 100 },
+    'spend limit of 0.0003 (spend_micros_per_month)',
+  ],
+])('%s', (limit, amount, each, usedUp, named) => {
   const limits = { [limit]: 3 * each };
 
   it('lets three of twelve simultaneous requests pass when it covers three', async () => {
@@ -177,7 +183,7 @@ describe.each([
     await record(entry(usedUp, { occurred_at: '2020-01-01T00:00:00Z' }));
     expect(await check(limits)).toBe('ok');
     await record(entry(usedUp));
-    await expect(bus.request(CheckBudget, { tenant_id, limits })).rejects.toThrow(`${limit} of ${3 * each}`);
+    await expect(bus.request(CheckBudget, { tenant_id, limits })).rejects.toThrow(named);
     expect(await reserve(limits, { [amount]: 1 })).toBe('budget_exceeded');
     expect(await check({ [limit]: 3 * each + 1 })).toBe('ok');
     expect(await check({})).toBe('ok');

@@ -17,6 +17,10 @@ const CROSSINGS = {
     SELECT 1 FROM orchestrator.conversations WHERE state LIKE '%added_in_store%'`,
 };
 
+/** The load's endpoint refuses some items of loops on purpose, so that their runs are resumed. */
+const wasRefused = ({ workflow, calls }) =>
+  workflow?.name === 'collect' && calls.some(({ attempts }) => attempts.at(-1)?.http_status === 402);
+
 async function checkSideBySide(installation, _release, check) {
   await installation.serve(PROJECT_ROOT);
   const load = await startCheckedLoad(installation, 'side by side', TIMEOUT_MS);
@@ -60,7 +64,7 @@ async function checkSideBySide(installation, _release, check) {
   await check('No turn failed, no call was repeated, and there is no dead letter', async () => {
     const { turns } = await load.stopAndCheck(otherTurns);
     assert.deepEqual(
-      turns.filter(({ finished }) => finished.status === 'failed'),
+      turns.filter(({ finished }) => finished.status === 'failed' && !wasRefused(finished)),
       [],
     );
     assert.deepEqual(await installation.deadLetters(), []);
