@@ -21423,6 +21423,7 @@ type ProblemErrors struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Field         string                 `protobuf:"bytes,1,opt,name=field,proto3" json:"field,omitempty"`
 	Message       string                 `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	CallId        *string                `protobuf:"bytes,3,opt,name=call_id,json=callId,proto3,oneof" json:"call_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -21467,6 +21468,13 @@ func (x *ProblemErrors) GetField() string {
 func (x *ProblemErrors) GetMessage() string {
 	if x != nil {
 		return x.Message
+	}
+	return ""
+}
+
+func (x *ProblemErrors) GetCallId() string {
+	if x != nil && x.CallId != nil {
+		return *x.CallId
 	}
 	return ""
 }
@@ -32121,6 +32129,7 @@ type WorkflowProgress struct {
 	ResumedAs     string                 `protobuf:"bytes,8,opt,name=resumed_as,json=resumedAs,proto3" json:"resumed_as,omitempty"`
 	Schedule      string                 `protobuf:"bytes,9,opt,name=schedule,proto3" json:"schedule,omitempty"`
 	CallsOmitted  *int64                 `protobuf:"varint,10,opt,name=calls_omitted,json=callsOmitted,proto3,oneof" json:"calls_omitted,omitempty"`
+	Resumable     *bool                  `protobuf:"varint,11,opt,name=resumable,proto3,oneof" json:"resumable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -32225,6 +32234,13 @@ func (x *WorkflowProgress) GetCallsOmitted() int64 {
 	return 0
 }
 
+func (x *WorkflowProgress) GetResumable() bool {
+	if x != nil && x.Resumable != nil {
+		return *x.Resumable
+	}
+	return false
+}
+
 type WorkflowRun struct {
 	state           protoimpl.MessageState `protogen:"open.v1"`
 	Id              string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -32247,6 +32263,7 @@ type WorkflowRun struct {
 	ResumedAs       string                 `protobuf:"bytes,18,opt,name=resumed_as,json=resumedAs,proto3" json:"resumed_as,omitempty"`
 	Schedule        string                 `protobuf:"bytes,19,opt,name=schedule,proto3" json:"schedule,omitempty"`
 	CallsOmitted    *int64                 `protobuf:"varint,20,opt,name=calls_omitted,json=callsOmitted,proto3,oneof" json:"calls_omitted,omitempty"`
+	Resumable       *bool                  `protobuf:"varint,21,opt,name=resumable,proto3,oneof" json:"resumable,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
 }
@@ -32419,6 +32436,13 @@ func (x *WorkflowRun) GetCallsOmitted() int64 {
 		return *x.CallsOmitted
 	}
 	return 0
+}
+
+func (x *WorkflowRun) GetResumable() bool {
+	if x != nil && x.Resumable != nil {
+		return *x.Resumable
+	}
+	return false
 }
 
 var File_toolbus_v1_toolbus_proto protoreflect.FileDescriptor
@@ -34417,10 +34441,13 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x06detail\x18\x03 \x01(\tR\x06detail\x121\n" +
 	"\x06errors\x18\x04 \x03(\v2\x19.toolbus.v1.ProblemErrorsR\x06errors\x12)\n" +
 	"\x0eretry_after_ms\x18\x05 \x01(\x01H\x00R\fretryAfterMs\x88\x01\x01B\x11\n" +
-	"\x0f_retry_after_ms\"?\n" +
+	"\x0f_retry_after_ms\"i\n" +
 	"\rProblemErrors\x12\x14\n" +
 	"\x05field\x18\x01 \x01(\tR\x05field\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\tR\amessage\"Y\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\x12\x1c\n" +
+	"\acall_id\x18\x03 \x01(\tH\x00R\x06callId\x88\x01\x01B\n" +
+	"\n" +
+	"\b_call_id\"Y\n" +
 	"\x13PublishAgentRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x14\n" +
@@ -35453,7 +35480,7 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\x10WorkflowNodeWhen\x12\x1d\n" +
 	"\n" +
 	"value_json\x18\x01 \x01(\tR\tvalueJson\x12!\n" +
-	"\fmatches_json\x18\x02 \x01(\tR\vmatchesJson\"\xe6\x02\n" +
+	"\fmatches_json\x18\x02 \x01(\tR\vmatchesJson\"\x97\x03\n" +
 	"\x10WorkflowProgress\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\x12\x1d\n" +
@@ -35470,9 +35497,12 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"resumed_as\x18\b \x01(\tR\tresumedAs\x12\x1a\n" +
 	"\bschedule\x18\t \x01(\tR\bschedule\x12(\n" +
 	"\rcalls_omitted\x18\n" +
-	" \x01(\x03H\x01R\fcallsOmitted\x88\x01\x01B\r\n" +
+	" \x01(\x03H\x01R\fcallsOmitted\x88\x01\x01\x12!\n" +
+	"\tresumable\x18\v \x01(\bH\x02R\tresumable\x88\x01\x01B\r\n" +
 	"\v_wait_untilB\x10\n" +
-	"\x0e_calls_omitted\"\xd2\x05\n" +
+	"\x0e_calls_omittedB\f\n" +
+	"\n" +
+	"_resumable\"\x83\x06\n" +
 	"\vWorkflowRun\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x0fconversation_id\x18\x02 \x01(\tR\x0econversationId\x12\x1a\n" +
@@ -35502,11 +35532,14 @@ const file_toolbus_v1_toolbus_proto_rawDesc = "" +
 	"\n" +
 	"resumed_as\x18\x12 \x01(\tR\tresumedAs\x12\x1a\n" +
 	"\bschedule\x18\x13 \x01(\tR\bschedule\x12(\n" +
-	"\rcalls_omitted\x18\x14 \x01(\x03H\x03R\fcallsOmitted\x88\x01\x01B\x0e\n" +
+	"\rcalls_omitted\x18\x14 \x01(\x03H\x03R\fcallsOmitted\x88\x01\x01\x12!\n" +
+	"\tresumable\x18\x15 \x01(\bH\x04R\tresumable\x88\x01\x01B\x0e\n" +
 	"\f_finished_atB\a\n" +
 	"\x05_userB\r\n" +
 	"\v_wait_untilB\x10\n" +
-	"\x0e_calls_omitted2\x9cx\n" +
+	"\x0e_calls_omittedB\f\n" +
+	"\n" +
+	"_resumable2\x9cx\n" +
 	"\x0eToolbusService\x12K\n" +
 	"\n" +
 	"GetAccount\x12\x1d.toolbus.v1.GetAccountRequest\x1a\x1e.toolbus.v1.GetAccountResponse\x12N\n" +
@@ -37110,6 +37143,7 @@ func file_toolbus_v1_toolbus_proto_init() {
 	file_toolbus_v1_toolbus_proto_msgTypes[344].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[346].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[347].OneofWrappers = []any{}
+	file_toolbus_v1_toolbus_proto_msgTypes[348].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[351].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[354].OneofWrappers = []any{}
 	file_toolbus_v1_toolbus_proto_msgTypes[359].OneofWrappers = []any{}

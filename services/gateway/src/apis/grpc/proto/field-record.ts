@@ -349,7 +349,7 @@ export const FIELD_RECORD = {
   PreviewScheduleResponse: 'SchedulePreview schedule_preview',
   Price: 'int64 input_micros_per_million_tokens, int64 output_micros_per_million_tokens, optional int64 cache_read_micros_per_million_tokens, optional int64 cache_write_micros_per_million_tokens',
   Problem: 'int64 status, string code, string detail, repeated ProblemErrors errors, optional double retry_after_ms',
-  ProblemErrors: 'string field, string message',
+  ProblemErrors: 'string field, string message, optional string call_id',
   PublishAgentRequest: 'string name, int64 version, string suite',
   PublishAgentResponse: 'Agent agent',
   QueuedTurnSummary: 'string id, Message message, optional bool message_omitted',
@@ -502,6 +502,6 @@ export const FIELD_RECORD = {
   Workflow: 'string name, int64 version, string created_at, optional string description, string parameters_json, repeated WorkflowNode nodes, string output_json, Author created_by, Position input_position, Position output_position',
   WorkflowNode: 'string id, string tool, string arguments_json, string model, string agent, string prompt, repeated string needs, WorkflowNodeWhen when, string on_error, string output_schema_json, NodeWait wait, optional string for_each, optional int64 concurrency, Position position',
   WorkflowNodeWhen: 'string value_json, string matches_json',
-  WorkflowProgress: 'string name, int64 version, string input_json, string output_json, string nodes_json, optional string wait_until, string resume_of, string resumed_as, string schedule, optional int64 calls_omitted',
-  WorkflowRun: 'string id, string conversation_id, string workflow, int64 workflow_version, string status, string input_json, string output_json, string nodes_json, repeated Call calls, Failure error, string trace_id, string created_at, optional string finished_at, optional string user, string suite_run_id, optional string wait_until, string resume_of, string resumed_as, string schedule, optional int64 calls_omitted',
+  WorkflowProgress: 'string name, int64 version, string input_json, string output_json, string nodes_json, optional string wait_until, string resume_of, string resumed_as, string schedule, optional int64 calls_omitted, optional bool resumable',
+  WorkflowRun: 'string id, string conversation_id, string workflow, int64 workflow_version, string status, string input_json, string output_json, string nodes_json, repeated Call calls, Failure error, string trace_id, string created_at, optional string finished_at, optional string user, string suite_run_id, optional string wait_until, string resume_of, string resumed_as, string schedule, optional int64 calls_omitted, optional bool resumable',
 };
