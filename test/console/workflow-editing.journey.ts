@@ -231,7 +231,7 @@ test('an agent becomes a tool that takes a task', async () => {
   const visit = await app.open(tenant, '/agents/desk');
   await press(visit.page, 'Use as a tool');
   await visit.page.waitForURL('**/tools/desk');
-  await visit.page.getByLabel('Name of task', { exact: true }).waitFor();
+  await visit.sees(/"required": \[\s*"task"/);
   const call = await tenant.post('/v1/calls', { tool: 'desk', arguments: { task: 'Where is my order?' } });
   expect([call.status, JSON.stringify(call.output)]).toEqual([
     'succeeded',

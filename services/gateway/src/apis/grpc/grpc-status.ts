@@ -37,13 +37,11 @@ const RichStatus = parse(`syntax = "proto3";
 export function grpcStatusOf(refusal: ToolbusError, proto: LoadedProto): StatusObject {
   const code = GRPC_STATUS[refusal.code];
   const detail = cut(refusal.message, DETAIL_BYTES);
-  const errors = refusal.extras.errors
-    ?.slice(0, FAULTS)
-    .map(({ field, message, ...rest }) => ({
-      ...rest,
-      field: cut(field, FAULT_BYTES),
-      message: cut(message, FAULT_BYTES),
-    }));
+  const errors = refusal.extras.errors?.slice(0, FAULTS).map(({ field, message, ...rest }) => ({
+    ...rest,
+    field: cut(field, FAULT_BYTES),
+    message: cut(message, FAULT_BYTES),
+  }));
   const value = proto.encode(proto.api.problem, { ...problemOf(refusal), detail, errors });
   const details = [{ url: `type.googleapis.com/${PACKAGE}.Problem`, value }];
 
