@@ -122,3 +122,15 @@ test('the list of runs tells of waits, failed items and resuming, and filters by
   await row(/^later/).waitFor({ state: 'detached' });
   await row(/^once Failed Resumes a run/).waitFor();
 });
+
+test("an open call's page lets go of the call once its user is erased", async () => {
+  const tenant = await app.toolbus.tenant();
+  await tenant.put('/v1/tools/note', { target: hook('/note') });
+  const { id } = await tenant.post('/v1/calls', { tool: 'note', arguments: { text: 'Gout' }, user: 'u1' });
+  const visit = await app.open(tenant, `/activity/calls/${id}`);
+  visit.allowErrors(404);
+  await visit.sees('Gout');
+  await tenant.delete('/v1/users/u1');
+  await visit.sees('Not found');
+  await visit.page.getByText('Gout').waitFor({ state: 'detached' });
+});

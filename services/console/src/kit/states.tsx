@@ -67,11 +67,14 @@ export function ErrorState({
 interface LoadedProps<T> {
   query: { data: T | undefined; error: unknown; refetch: () => unknown };
   children: (data: T) => ReactNode;
+  /** It has no edits to keep, and so goes once the server no longer has it, as after an erasure. */
+  readOnly?: boolean;
 }
 
 /** What has been read stays, with any edits inside it, when reading it again fails. */
-export function Loaded<T>({ query, children }: LoadedProps<T>): ReactNode {
-  if (query.data !== undefined) return children(query.data);
+export function Loaded<T>({ query, children, readOnly }: LoadedProps<T>): ReactNode {
+  const isGone = readOnly && hasCode(query.error, 'not_found');
+  if (query.data !== undefined && !isGone) return children(query.data);
   return query.error ? <ErrorState error={query.error} onRetry={query.refetch} /> : <Loading />;
 }
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
 import { type Call, hasCallEnded } from '#contracts';
-import { path } from '../../api';
+import { hasCode, path } from '../../api';
 import { OutputFiles } from '../../files/file-list';
 import { Card, Facts, Loaded, Page, RelativeTime, TraceLink } from '../../kit';
 import { SaveAsTestButton } from '../suites/save-as-test';
@@ -20,7 +20,7 @@ import { AddExampleButton } from './example/add-example-button';
 
 export function CallPage(): ReactNode {
   const query = useCall(useParams().id);
-  const call = query.data;
+  const call = hasCode(query.error, 'not_found') ? undefined : query.data;
   const actions = call && (
     <div key={call.id} className="row wrap">
       <AddExampleButton call={call} />
@@ -38,7 +38,9 @@ export function CallPage(): ReactNode {
       badge={call && <CallBadges call={call} />}
       actions={actions}
     >
-      <Loaded query={query}>{(loaded) => <CallReport call={loaded} />}</Loaded>
+      <Loaded query={query} readOnly>
+        {(loaded) => <CallReport call={loaded} />}
+      </Loaded>
     </Page>
   );
 }

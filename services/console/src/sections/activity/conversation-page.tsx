@@ -41,7 +41,7 @@ function Timeline({ id }: { id: string }): ReactNode {
       badge={history.data && <TestBadge work={history.data.conversation} />}
       actions={actions}
     >
-      <Loaded query={history}>
+      <Loaded query={history} readOnly>
         {({ conversation, exchanges }) => (
           <div className={styles.layout}>
             <div className="stack">

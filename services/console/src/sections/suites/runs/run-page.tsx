@@ -30,7 +30,9 @@ export function RunPage(): ReactNode {
       actions={run && <RunActions key={id} run={run} />}
     >
       {run && <ErrorNotice error={query.error} />}
-      <Loaded query={query}>{(read) => <RunReport key={id} run={read} />}</Loaded>
+      <Loaded query={query} readOnly>
+        {(read) => <RunReport key={id} run={read} />}
+      </Loaded>
     </Page>
   );
 }
