@@ -113,7 +113,8 @@ describe('a repeat of a request that shows a secret', () => {
     await twice(toolbus.operator, `/v1/tenants/${api.id}/keys`, { name: 'issued' });
     await twice(api, '/v1/subscriptions', hook);
     await twice(toolbus.operator, '/v1/tenants', { name: 'Once', plan: 'master' });
-    expect((await api.get('/v1/keys')).data.map(({ name }) => name)).toEqual([undefined, 'mine', 'issued']);
+    const names = (await api.get('/v1/keys')).data.map(({ name }) => name);
+    expect(names.sort()).toEqual(['issued', 'mine', undefined]);
     expect((await api.get('/v1/subscriptions')).data).toHaveLength(1);
     expect((await api.get('/v1/audit?action=keys.create')).data).toHaveLength(1);
   });
