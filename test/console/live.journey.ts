@@ -214,7 +214,7 @@ test('loading more of a list does not lose a hint', async () => {
   await Promise.all(
     Array.from({ length: 51 }, (_, index) => tenant.post('/v1/keys', { name: `key ${index}` })),
   );
-  const [, first] = (await tenant.get('/v1/keys')).data;
+  const first = (await tenant.get('/v1/keys')).data.find(({ name }) => name);
   const visit = await app.open();
   const { page } = visit;
   const hints = hintsOf(page);

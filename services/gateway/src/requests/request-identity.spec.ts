@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import fc from 'fast-check';
-import { CreateCall, CreateKey, CreateTurn, newId } from '#contracts';
+import { CancelCall, CreateCall, CreateTurn, newId } from '#contracts';
 import { entriesOf, isJsonObject, objectOf, parseJson, parseJsonAsync, stringifyJson } from '#json';
 import { identifyRequest } from './request-identity';
 
@@ -37,8 +37,8 @@ test('the fingerprint ignores key order, and sees the path and every digit', asy
 
 test('without a key, or where none is taken, each request is new', async () => {
   expect(await identify(undefined)).not.toEqual(await identify(undefined));
-  expect(await identify('k', { operation: CreateKey })).not.toEqual(
-    await identify('k', { operation: CreateKey }),
+  expect(await identify('k', { operation: CancelCall })).not.toEqual(
+    await identify('k', { operation: CancelCall }),
   );
 });
 
